@@ -4,15 +4,15 @@ import hashlib
 import json
 import random
 import socket
-import subprocess
 from contextlib import contextmanager
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
-from harness import Bunseki, node, system, until
+from harness import Bunseki, node, system
 from harness.chat import URL, Chat, offer
+from harness.process import serving
 from harness.release import Release
 from harness.tickets import Tickets
 from harness.weed import BUCKET, CREDENTIALS, Weed, free_ports
@@ -37,12 +37,8 @@ def provider(folder):
     [port] = free_ports(1)
     options = ["--host", node.ADDRESS, "--port", str(port), "--require-registration=true", "--require-nonce=true"]
     command = ["oidc-provider-mock", *options, *(f"--user-claims={json.dumps(person)}" for person in PEOPLE)]
-    with (folder / "provider.log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
-        try:
-            until(listens, "the sign-in provider")
-            yield f"http://{node.ADDRESS}:{port}"
-        finally:
-            process.kill()
+    with serving(command, folder / "provider.log", listens):
+        yield f"http://{node.ADDRESS}:{port}"
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """The same steps print the same thing in either scope and across lost pods, or the difference is named."""
 
+import hashlib
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,7 +10,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 
-from harness import SANDBOXES, node, sql, steps, until
+from harness import SANDBOXES, condition, node, sql, steps, until
+from harness.volume import in_store
 from scripted import ModelServer, python, say
 
 sequences = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "sandbox/python/tests/runtime/sequences.py"))
@@ -96,6 +98,14 @@ def test_a_follow_up_loads_the_checkpoint_and_replays_when_that_is_damaged(bunse
     assert replayed.printed[0].startswith(token)
     assert noise not in replayed.printed[0]
     assert "differently from before: noise." in bunseki.plugin("logs", replayed.name).stdout
+
+
+def test_a_follow_up_fails_when_a_stored_input_has_been_altered(bunseki, tmp_path):
+    (file := tmp_path / "figures.txt").write_text(text := f"1000 {bunseki.namespace}")
+    assert bunseki.run(steps("print(open('figures.txt').read())", conversation="altered"), file).printed == [text]
+    in_store(f"truncate --size=0 files/{hashlib.sha256(text.encode()).hexdigest()}")
+    follow_up = bunseki.run(steps("print(1)", conversation="altered"))
+    assert condition(bunseki.get("analysisjob", follow_up.name))["reason"] == "RestoreFailed"
 
 
 @pytest.fixture(scope="module")

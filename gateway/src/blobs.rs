@@ -1,6 +1,7 @@
-//! Files, stored under their SHA-256. A blob is whole and durable before it has a name.
+//! Files, stored packed, under the SHA-256 of their plain bytes. A blob is whole and durable before it has a name.
 
 mod bucket;
+mod packing;
 
 use std::{
     io,
@@ -12,6 +13,7 @@ use std::{
 
 use anyhow::{Context, bail, ensure};
 use bunseki_api::internal::{Shelf, Stored};
+use bunseki_engine::File;
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream::BoxStream};
 use object_store::{
@@ -21,6 +23,7 @@ use sha2::{Digest, Sha256};
 use tokio_util::io::ReaderStream;
 use url::Url;
 
+use self::packing::Piece;
 pub use bucket::Bucket;
 
 const VOLUME_WRITE_BYTES: usize = 1 << 20;
@@ -43,9 +46,17 @@ pub struct Blobs {
     folder: Option<PathBuf>,
 }
 
+type Chunks = BoxStream<'static, io::Result<Bytes>>;
+
 pub struct Contents {
     pub size: u64,
-    pub chunks: BoxStream<'static, io::Result<Bytes>>,
+    pub chunks: Chunks,
+}
+
+/// Where a blob waits until its hash is known.
+enum Staged {
+    InMemory(Vec<Bytes>),
+    Unnamed(Path),
 }
 
 impl Blobs {
@@ -79,30 +90,68 @@ impl Blobs {
         chunks: impl Stream<Item = io::Result<Bytes>>,
         most: u64,
     ) -> anyhow::Result<Stored> {
-        let (mut chunks, mut tally) = (pin!(chunks), Tally::new(most));
-        let mut head = Vec::new();
-        while tally.size <= self.write_bytes as u64 {
-            let Some(chunk) = tally.next(&mut chunks).await? else {
-                let stored = tally.finish();
-                self.store.put(&path(shelf, &stored.sha256)?, PutPayload::from_iter(head)).await?;
-                return Ok(stored);
-            };
-            head.push(chunk);
-        }
+        self.put_pieces(shelf, packing::from_plain(chunks), most).await
+    }
 
-        let unnamed = Path::from(format!("incoming/{:032x}", rand::random::<u128>()));
-        write(&*self.store, &unnamed, self.write_bytes, head, &mut chunks, &mut tally).await?;
-        let stored = tally.finish();
-        self.store.rename(&unnamed, &path(shelf, &stored.sha256)?).await?;
+    /// Takes a file as a sandbox has packed it.
+    pub async fn put_packed(
+        &self,
+        shelf: Shelf,
+        chunks: impl Stream<Item = io::Result<Bytes>>,
+    ) -> anyhow::Result<Stored> {
+        self.put_pieces(shelf, packing::from_packed(chunks), u64::MAX).await
+    }
+
+    async fn put_pieces(
+        &self,
+        shelf: Shelf,
+        pieces: impl Stream<Item = io::Result<Piece>>,
+        most: u64,
+    ) -> anyhow::Result<Stored> {
+        let (mut meter, mut hasher) = (Meter::new(most), Sha256::new());
+        let packed = pieces.map(|piece| {
+            let Piece { plain, packed } = piece?;
+            hasher.update(meter.pass(Ok(plain))?);
+            anyhow::Ok(packed)
+        });
+        let staged = self.stage(packed).await?;
+        let stored = Stored { sha256: hex::encode(hasher.finalize()), size: meter.size };
+        let named = path(shelf, &stored.sha256)?;
+        match staged {
+            Staged::InMemory(chunks) => drop(self.store.put(&named, PutPayload::from_iter(chunks)).await?),
+            Staged::Unnamed(path) => self.store.rename(&path, &named).await?,
+        }
         Ok(stored)
     }
 
-    pub async fn get(&self, shelf: Shelf, sha256: &str) -> anyhow::Result<Contents> {
-        self.read(&path(shelf, sha256)?).await
+    async fn stage(&self, chunks: impl Stream<Item = anyhow::Result<Bytes>>) -> anyhow::Result<Staged> {
+        let (mut chunks, mut head) = (pin!(chunks), Vec::new());
+        let mut size = 0;
+        while size <= self.write_bytes {
+            let Some(chunk) = chunks.try_next().await? else { return Ok(Staged::InMemory(head)) };
+            size += chunk.len();
+            head.push(chunk);
+        }
+        let unnamed = Path::from(format!("incoming/{:032x}", rand::random::<u128>()));
+        write(&*self.store, &unnamed, self.write_bytes, head, chunks).await?;
+        Ok(Staged::Unnamed(unnamed))
+    }
+
+    pub async fn get(&self, file: &File) -> anyhow::Result<Contents> {
+        Ok(Contents { size: file.size, chunks: self.get_plain(Shelf::Files, &file.sha256).await? })
     }
 
     pub async fn get_bytes(&self, shelf: Shelf, sha256: &str) -> anyhow::Result<Bytes> {
-        Ok(self.store.get(&path(shelf, sha256)?).await?.bytes().await?)
+        let chunks: Vec<_> = self.get_plain(shelf, sha256).await?.try_collect().await?;
+        Ok(chunks.concat().into())
+    }
+
+    pub async fn get_packed(&self, shelf: Shelf, sha256: &str) -> anyhow::Result<Contents> {
+        self.read(&path(shelf, sha256)?).await
+    }
+
+    async fn get_plain(&self, shelf: Shelf, sha256: &str) -> anyhow::Result<Chunks> {
+        Ok(packing::from_packed(self.get_packed(shelf, sha256).await?.chunks).map_ok(|piece| piece.plain).boxed())
     }
 
     pub async fn delete(&self, shelf: Shelf, sha256: &str) -> anyhow::Result<()> {
@@ -149,8 +198,8 @@ impl Blobs {
         chunks: impl Stream<Item = io::Result<Bytes>>,
         most: u64,
     ) -> anyhow::Result<()> {
-        let path = part_path(upload, number);
-        write(&*self.scratch, &path, self.write_bytes, Vec::new(), &mut pin!(chunks), &mut Tally::new(most)).await
+        let (path, mut meter) = (part_path(upload, number), Meter::new(most));
+        write(&*self.scratch, &path, self.write_bytes, Vec::new(), chunks.map(|chunk| meter.pass(chunk))).await
     }
 
     pub async fn get_part(&self, upload: &str, number: u64) -> anyhow::Result<Contents> {
@@ -180,8 +229,8 @@ impl Blobs {
 }
 
 /// Streams a blob into another store.
-pub async fn copy_to(mut contents: Contents, store: &dyn ObjectStore, path: &Path) -> anyhow::Result<()> {
-    write(store, path, BUCKET_WRITE_BYTES, Vec::new(), &mut contents.chunks, &mut Tally::new(contents.size)).await
+pub async fn copy_to(contents: Contents, store: &dyn ObjectStore, path: &Path) -> anyhow::Result<()> {
+    write(store, path, BUCKET_WRITE_BYTES, Vec::new(), contents.chunks.err_into()).await
 }
 
 pub fn is_missing(error: &anyhow::Error) -> bool {
@@ -213,13 +262,13 @@ async fn write(
     path: &Path,
     write_bytes: usize,
     head: Vec<Bytes>,
-    rest: &mut (impl Stream<Item = io::Result<Bytes>> + Unpin),
-    tally: &mut Tally,
+    rest: impl Stream<Item = anyhow::Result<Bytes>>,
 ) -> anyhow::Result<()> {
+    let mut rest = pin!(rest);
     let mut writer = WriteMultipart::new_with_chunk_size(store.put_multipart(path).await?, write_bytes);
     head.into_iter().for_each(|chunk| writer.put(chunk));
     let copy = async {
-        while let Some(chunk) = tally.next(rest).await? {
+        while let Some(chunk) = rest.try_next().await? {
             writer.wait_for_capacity(WRITES_IN_FLIGHT).await?;
             writer.put(chunk);
         }
@@ -233,77 +282,24 @@ async fn write(
     Ok(())
 }
 
-/// Counts and hashes what passes.
-struct Tally {
-    hasher: Sha256,
+/// Counts what passes, up to a limit.
+struct Meter {
     size: u64,
     most: u64,
 }
 
-impl Tally {
+impl Meter {
     fn new(most: u64) -> Self {
-        Self { hasher: Sha256::new(), size: 0, most }
+        Self { size: 0, most }
     }
 
-    async fn next(
-        &mut self,
-        chunks: &mut (impl Stream<Item = io::Result<Bytes>> + Unpin),
-    ) -> anyhow::Result<Option<Bytes>> {
-        let Some(chunk) = chunks.try_next().await? else { return Ok(None) };
+    fn pass(&mut self, chunk: io::Result<Bytes>) -> anyhow::Result<Bytes> {
+        let chunk = chunk?;
         self.size += chunk.len() as u64;
         ensure!(self.size <= self.most, TooLarge(self.most));
-        self.hasher.update(&chunk);
-        Ok(Some(chunk))
-    }
-
-    fn finish(self) -> Stored {
-        Stored { sha256: hex::encode(self.hasher.finalize()), size: self.size }
+        Ok(chunk)
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use futures::stream;
-
-    use super::*;
-
-    fn volume() -> (tempfile::TempDir, Blobs) {
-        let folder = tempfile::tempdir().unwrap();
-        let blobs = Blobs::open(&Url::from_file_path(folder.path()).unwrap()).unwrap();
-        (folder, blobs)
-    }
-
-    fn chunks(count: usize) -> impl Iterator<Item = io::Result<Bytes>> {
-        (0..count).map(|number| Ok(vec![number as u8; 300_000].into()))
-    }
-
-    #[tokio::test]
-    async fn a_stream_of_any_length_comes_back_under_its_hash() {
-        let (_folder, blobs) = volume();
-        for count in [0, 1, 4, 20] {
-            let whole = chunks(count).map(Result::unwrap).collect::<Vec<_>>().concat();
-            let stored = blobs.put(Shelf::Files, stream::iter(chunks(count)), whole.len() as u64).await.unwrap();
-            assert_eq!(stored, Stored { sha256: hex::encode(Sha256::digest(&whole)), size: whole.len() as u64 });
-            let read: Vec<_> =
-                blobs.get(Shelf::Files, &stored.sha256).await.unwrap().chunks.try_collect().await.unwrap();
-            assert!(read.concat() == whole);
-        }
-    }
-
-    #[tokio::test]
-    async fn a_stream_that_breaks_off_or_runs_over_leaves_nothing() {
-        let (folder, blobs) = volume();
-        let broken = stream::iter(chunks(9).chain([Err(io::Error::other("cut"))]));
-        assert_eq!(blobs.put(Shelf::Files, broken, u64::MAX).await.unwrap_err().to_string(), "cut");
-        assert!(blobs.put(Shelf::Files, stream::iter(chunks(9)), 2 << 20).await.unwrap_err().is::<TooLarge>());
-        let mut shelves = std::fs::read_dir(folder.path()).unwrap();
-        assert!(shelves.all(|shelf| std::fs::read_dir(shelf.unwrap().path()).unwrap().count() == 0));
-    }
-
-    #[tokio::test]
-    async fn only_a_hash_names_a_blob() {
-        let (_folder, blobs) = volume();
-        assert!(!is_missing(&blobs.get_bytes(Shelf::Files, "../checkpoints").await.unwrap_err()));
-        assert!(is_missing(&blobs.get_bytes(Shelf::Files, &"0".repeat(64)).await.unwrap_err()));
-    }
-}
+mod tests;

@@ -47,14 +47,14 @@ async fn import(State((performer, most)): State<(Performer, u64)>, Json(object):
 }
 
 async fn put_blob(State(blobs): State<Blobs>, Path(shelf): Path<Shelf>, body: Body) -> Result<Json<Stored>> {
-    blobs.put(shelf, body::chunks(body), u64::MAX).await.map(Json).map_err(Problem::of_storage)
+    blobs.put_packed(shelf, body::chunks(body)).await.map(Json).map_err(Problem::of_storage)
 }
 
 async fn get_blob(State(blobs): State<Blobs>, Path((shelf, sha256)): Path<(Shelf, String)>) -> Result<Contents> {
     if !blobs::is_sha256(&sha256) {
         return Err(Problem::not_found("file"));
     }
-    blobs.get(shelf, &sha256).await.map_err(Problem::of_storage)
+    blobs.get_packed(shelf, &sha256).await.map_err(Problem::of_storage)
 }
 
 async fn delete_blob(State(blobs): State<Blobs>, Path((shelf, sha256)): Path<(Shelf, String)>) -> Result<StatusCode> {

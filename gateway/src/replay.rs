@@ -15,7 +15,6 @@ use axum::{
 };
 use bunseki_api::{
     events::{Cursor, RunEvent},
-    internal::Shelf,
     replay::{Case, Comparison, Export, Yardstick},
 };
 use bunseki_engine::{AuditEntry, AuditFile};
@@ -84,7 +83,7 @@ async fn input(
     let run = readable_run(&app, &caller, &job, revision).await?;
     let plan = app.store.plan_of(run.id).await?;
     let file = plan.as_ref().and_then(|plan| plan.inputs.get(index)).ok_or_else(|| Problem::not_found("file"))?;
-    let contents = app.blobs.get(Shelf::Files, &file.sha256).await.map_err(Problem::of_storage)?;
+    let contents = app.blobs.get(file).await.map_err(Problem::of_storage)?;
     let entry = AuditEntry { files: vec![AuditFile::input(file)], ..AuditEntry::succeeded(&caller.name, "download") };
     app.store.audit(Some(run.id), &entry).await?;
     Ok(Download::new(&file.name, "application/octet-stream", contents))

@@ -69,12 +69,11 @@ impl Driver {
     /// Returns when the run has ended, or has taken on a plan that needs another kit.
     async fn drive(&mut self) -> Result<()> {
         while let Some(event) = self.next_event().await? {
-            let mut batch = Batch::default();
-            self.folded.stage(&event, &mut batch);
+            let mut batch = self.folded.stage(&event);
             // An outcome shares its commit with whatever follows from it at once, which halves a step's waits for the disk.
             let last = if self.bench.keeps_still_after(&self.folded.state, &event) {
                 self.follow(&event);
-                self.event_at_hand().inspect(|next| self.folded.stage(next, &mut batch))
+                self.event_at_hand().inspect(|next| self.folded.stage_next(next, &mut batch))
             } else {
                 Some(event)
             };

@@ -95,9 +95,9 @@ impl Session {
     /// The next piece of a file, or `None` at its end.
     pub async fn data(&mut self, wait: Duration) -> Result<Option<Bytes>, Fault> {
         match self.frame(wait).await? {
-            Frame::Data(data) if !data.is_empty() => Ok(Some(data)),
+            Frame::Data(data) => Ok(Some(data)),
             Frame::End => Ok(None),
-            Frame::Data(_) | Frame::Message(_) => Err(Fault::Misbehaved),
+            Frame::Message(_) => Err(Fault::Misbehaved),
         }
     }
 

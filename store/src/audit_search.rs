@@ -37,7 +37,7 @@ impl Store {
                    SELECT id, at, namespace, job, run_id AS run, actor, action, step, attempt, subject, rule, reviewer,
                           files, pod, image, isolation, network_attempts AS "networkAttempts", cost::text, outcome,
                           sum(coalesce(octet_length(subject), 0) + pg_column_size(files))
-                              OVER (ORDER BY at, id ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS bytes_before
+                              OVER (ORDER BY at, id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
                    FROM (SELECT * FROM audit WHERE true"#,
         );
         for (column, value) in [("namespace", &filter.namespace), ("actor", &filter.actor), ("job", &filter.job)] {

@@ -35,8 +35,15 @@ impl Folded {
         }
     }
 
-    /// Applies `event` ahead of its commit. Nothing may be done on the strength of it until `batch` is committed.
-    pub fn stage(&mut self, event: &Event, batch: &mut Batch) {
+    /// Applies `event` ahead of its commit. Nothing may be done on the strength of it until the batch is committed.
+    pub fn stage(&mut self, event: &Event) -> Batch {
+        let mut batch = Batch::default();
+        self.stage_next(event, &mut batch);
+        batch
+    }
+
+    /// The same, for an event that is to share the commit of those before it.
+    pub fn stage_next(&mut self, event: &Event, batch: &mut Batch) {
         batch.events.push(encode(event));
         batch.audit.extend(self.state.audit(event));
         batch.files.extend(files::named_by(event).into_iter().cloned());
@@ -132,13 +139,6 @@ impl Store {
         let at: Option<Option<jiff_sqlx::Timestamp>> = query.fetch_optional(&self.pool).await?;
         folded.changed_at = at.flatten().ok_or(Error::Fenced)?.to_jiff();
         Ok(())
-    }
-
-    /// Stages and commits one event.
-    pub async fn append(&self, run: &RunRow, folded: &mut Folded, event: &Event) -> Result<()> {
-        let mut batch = Batch::default();
-        folded.stage(event, &mut batch);
-        self.commit(run, folded, &batch).await
     }
 
     pub async fn entries_after(&self, run: i64, seq: i32) -> Result<Vec<Entry>> {

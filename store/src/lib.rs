@@ -38,7 +38,7 @@ mod wakeups;
 
 use std::time::Duration;
 
-use sqlx::{Connection, PgPool, postgres::PgPoolOptions};
+use sqlx::{Connection, Executor, PgPool, postgres::PgPoolOptions};
 
 pub use anchor::{Anchor, Break};
 pub use audit_search::AuditFilter;
@@ -67,6 +67,9 @@ const MAX_CONNECTIONS: u32 = 16;
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
 /// A connection that answered this recently is used without a ping, which saves each step a round trip.
 const TRUSTED_IDLE: Duration = Duration::from_millis(250);
+/// A prepared statement keeps its plan until the next ANALYZE. One planned for a nearly empty table would go on scanning
+/// the table as it fills. Ruling scans out inflates the cost of those that remain, which must not start the compiler.
+const PLANNER_SETTINGS: &str = "SET enable_seqscan = off; SET jit = off";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -96,6 +99,9 @@ impl Store {
         let options = PgPoolOptions::new().max_connections(MAX_CONNECTIONS).acquire_timeout(ACQUIRE_TIMEOUT);
         let options = options.test_before_acquire(false).before_acquire(|connection, about| {
             Box::pin(async move { Ok(about.idle_for < TRUSTED_IDLE || connection.ping().await.is_ok()) })
+        });
+        let options = options.after_connect(|connection, _| {
+            Box::pin(async move { connection.execute(PLANNER_SETTINGS).await.map(drop) })
         });
         Ok(Self { pool: options.connect_lazy(url)? })
     }

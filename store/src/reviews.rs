@@ -1,4 +1,4 @@
-//! The reviewers' inbox. [`Store::append`] fills it.
+//! The reviewers' inbox. [`Store::commit`] fills it.
 
 use bunseki_engine::{Event, Signal};
 use jiff::Timestamp;

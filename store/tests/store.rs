@@ -49,7 +49,7 @@ impl Corner {
         let mut folded = self.store.fold(run).await.unwrap().unwrap();
         for events in self.events[1..].chunks(2) {
             let mut batch = bunseki_store::Batch::default();
-            events.iter().for_each(|event| folded.stage(event, &mut batch));
+            events.iter().for_each(|event| folded.stage_next(event, &mut batch));
             self.store.commit(run, &mut folded, &batch).await.unwrap();
             self.store.commit(run, &mut folded, &batch).await.unwrap();
         }
@@ -77,10 +77,11 @@ async fn an_older_epoch_can_neither_write_nor_claim() {
     let mut folded = store.fold(&old).await.unwrap().unwrap();
     let new = store.take_over(&old).await.unwrap().unwrap();
 
-    assert!(matches!(store.append(&old, &mut folded.clone(), &corner.events[1]).await, Err(Error::Fenced)));
+    let batch = folded.stage(&corner.events[1]);
+    assert!(matches!(store.commit(&old, &mut folded, &batch).await, Err(Error::Fenced)));
     assert!(matches!(store.claim_pod(&old, &corner.namespace).await, Err(Error::Fenced)));
     assert_eq!(store.take_over(&old).await.unwrap(), None);
-    store.append(&new, &mut folded, &corner.events[1]).await.unwrap();
+    store.commit(&new, &mut folded, &batch).await.unwrap();
 }
 
 #[tokio::test]

@@ -15,7 +15,7 @@ import yaml
 
 from harness import SANDBOXES, SYSTEM, Bunseki, Outcome, node, system, until
 from harness.doctor import findings, having
-from harness.process import run
+from harness.process import run, serving
 from harness.release import Release, helm
 from harness.weed import free_ports
 from scripted import KEY, ModelServer, by_turn, python, say
@@ -58,12 +58,8 @@ def registry(home):
             return httpx.get(f"http://{host}/v2/").status_code == 401
 
     command = ["docker-registry", "serve", "registry.yaml"]
-    with (home / "registry.log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
-        try:
-            until(asks_for_password, "the registry")
-            yield f"{host}/company"
-        finally:
-            server.kill()
+    with serving(command, home / "registry.log", asks_for_password):
+        yield f"{host}/company"
     shutil.rmtree(home / "registry", ignore_errors=True)
 
 

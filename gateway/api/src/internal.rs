@@ -11,7 +11,8 @@ pub const AUDIENCE: &str = "bunseki-gateway";
 /// `POST` a [`Perform`], and get the engine's `Outcome`. It may take as long as the intent's timeout.
 pub const PERFORM: &str = "/internal/v1/perform";
 /// `PUT` a stream to `{BLOBS}/{shelf}` and get [`Stored`]. `GET` or `DELETE` `{BLOBS}/{shelf}/{sha256}`; only
-/// checkpoints can be deleted. A body that breaks off stores nothing.
+/// checkpoints can be deleted. A body that breaks off stores nothing. Bodies are packed, as `bunseki_protocol::piece`
+/// describes; hashes and sizes are those of the plain bytes.
 pub const BLOBS: &str = "/internal/v1/blobs";
 
 /// `POST` an [`Import`], and get [`Stored`].

@@ -172,7 +172,7 @@ impl Prepared {
 
     async fn write(&self, path: &Path, file: &File) -> anyhow::Result<()> {
         if file.size > CONDITIONAL_BYTES {
-            return blobs::copy_to(self.blobs.get(Shelf::Files, &file.sha256).await?, &self.prefix, path).await;
+            return blobs::copy_to(self.blobs.get(file).await?, &self.prefix, path).await;
         }
         let attributes = Attributes::from_iter([(Attribute::ContentType, file.media_type())]);
         let options = PutOptions { mode: PutMode::Create, attributes, ..PutOptions::default() };

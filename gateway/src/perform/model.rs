@@ -95,7 +95,7 @@ impl Prepared {
             max_output_tokens: call.max_output_tokens,
             transcript: transcript::of(history.messages, format.name, &pictures),
         };
-        let body = serde_json::to_vec(&(format.body)(&ask)).expect("a request has only string keys");
+        let body = (format.body)(&ask).encode();
         let request = client.post(url.clone()).header(CONTENT_TYPE, "application/json");
         let request = (format.authorise)(request.header(ACCEPT, "text/event-stream"), &url, key.as_ref());
         let listener = Listener {

@@ -6,10 +6,7 @@ use axum::{
     Json,
     extract::{Path, State},
 };
-use bunseki_api::{
-    events::{Cursor, RunEvent},
-    internal::Shelf,
-};
+use bunseki_api::events::{Cursor, RunEvent};
 use bunseki_engine::{AuditEntry, AuditFile, File};
 use bunseki_service::Identity;
 use bunseki_store::RunRow;
@@ -73,7 +70,7 @@ pub async fn download(
     let product = app.store.outcome_at(run.id, entry).await?.and_then(|outcome| outcome.product);
     let file =
         product.as_ref().and_then(|product| product.files().get(index)).ok_or_else(|| Problem::not_found("file"))?;
-    let contents = app.blobs.get(Shelf::Files, &file.sha256).await.map_err(Problem::of_storage)?;
+    let contents = app.blobs.get(file).await.map_err(Problem::of_storage)?;
     let entry = AuditEntry { files: vec![AuditFile::result(file)], ..AuditEntry::succeeded(&caller.name, "download") };
     app.store.audit(Some(run.id), &entry).await?;
     Ok(Download::new(&file.name, harmless_type(file), contents))

@@ -133,12 +133,12 @@ impl Bench {
     /// Starts bringing a pod to the workspace's state, unless one is there or on its way.
     fn prepare(&mut self, state: &State, must_be_fit: bool) {
         let changes = state.workspace.changes();
-        let at_hand = match &mut self.slot {
+        let is_seen_to = match &self.slot {
             Slot::Preparing(_) | Slot::Failed(_) => true,
-            Slot::Ready(pod) => pod.position == changes.len() && (!must_be_fit || pod.claim.seems_fit()),
-            Slot::Empty => false,
+            Slot::Ready(pod) if !must_be_fit => pod.position == changes.len(),
+            Slot::Ready(_) | Slot::Empty => self.at_hand(state).is_some(),
         };
-        if !at_hand {
+        if !is_seen_to {
             let task = restore::prepare(self.kit.clone(), self.take(), changes.to_vec());
             self.slot = Slot::Preparing(AbortOnDropHandle::new(tokio::spawn(task)));
         }

@@ -178,8 +178,9 @@ impl Restore<'_> {
         }
         self.phase = Phase::Checkpoint;
         let session = self.pod.claim.session()?;
-        transfer::send(self.kit, session, Request::LoadCheckpoint, Shelf::Checkpoints, &checkpoint.sha256).await?;
-        let response = session.response(LOAD_TIMEOUT).await?;
+        let request = Request::LoadCheckpoint { sha256: checkpoint.sha256.clone() };
+        let response =
+            transfer::send(self.kit, session, request, Shelf::Checkpoints, &checkpoint.sha256, LOAD_TIMEOUT).await?;
         self.note_differences(response)?;
         (self.pod.position, self.pod.base) = (checkpoint.position, checkpoint.position);
         Ok(())
@@ -187,9 +188,8 @@ impl Restore<'_> {
 
     async fn put_input(&mut self, file: &File) -> std::result::Result<(), Mishap> {
         let session = self.pod.claim.session()?;
-        transfer::send(self.kit, session, Request::PutInput { name: file.name.clone() }, Shelf::Files, &file.sha256)
-            .await?;
-        Ok(expect_done(session.response(PATIENCE).await?)?)
+        let request = Request::PutInput { name: file.name.clone(), sha256: file.sha256.clone() };
+        Ok(expect_done(transfer::send(self.kit, session, request, Shelf::Files, &file.sha256, PATIENCE).await?)?)
     }
 
     async fn replay(&mut self, cell: &Cell) -> std::result::Result<(), Mishap> {

@@ -1,17 +1,20 @@
-//! Streams files between the gateway's storage and a sandbox, in bounded memory.
+//! Streams files between the gateway's storage and a sandbox, in bounded memory. They stay packed on the way.
 
 use std::{io, time::Duration};
 
 use bunseki_api::internal::{Shelf, Stored};
-use bunseki_protocol::{Frame, MAX_CHUNK, Request};
-use bytes::{Bytes, BytesMut};
-use futures::{StreamExt, stream};
+use bunseki_protocol::{
+    Frame, Request, Response,
+    piece::{self, Splitter},
+};
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream};
 use reqwest::Body;
-use sha2::{Digest, Sha256};
 use tokio::{
     sync::mpsc,
     time::{sleep, timeout},
 };
+use tokio_util::{codec::FramedRead, io::StreamReader};
 
 use super::Kit;
 use crate::{
@@ -39,15 +42,16 @@ impl From<gateway::Error> for Mishap {
     }
 }
 
-/// Sends `request` followed by a stored file. The end frame goes only after a file that matches its hash.
+/// Sends `request` followed by a stored file. The supervisor checks it against its hash, and has `wait` to answer.
 pub async fn send(
     kit: &Kit,
     session: &mut Session,
     request: Request,
     shelf: Shelf,
     sha256: &str,
-) -> Result<(), Mishap> {
-    let mut response = loop {
+    wait: Duration,
+) -> Result<Response, Mishap> {
+    let stored = loop {
         match kit.services.gateway.get(shelf, sha256).await {
             Ok(response) => break response,
             Err(gateway::Error::Missing) => return Err(Mishap::Damaged),
@@ -56,22 +60,20 @@ pub async fn send(
         sleep(RETRY_PAUSE).await;
     };
     session.queue(Frame::Message(request))?;
-    let (mut hash, mut gathered) = (Sha256::new(), BytesMut::new());
+    let mut pieces = FramedRead::new(StreamReader::new(stored.bytes_stream().map_err(io::Error::other)), Splitter);
     let stalled = |_| Mishap::Gateway("the gateway stalled".into());
-    while let Some(chunk) = timeout(PATIENCE, response.chunk()).await.map_err(stalled)?.map_err(gateway::Error::from)? {
-        hash.update(&chunk);
-        gathered.extend_from_slice(&chunk);
-        while gathered.len() >= MAX_CHUNK {
-            session.send(Frame::Data(gathered.split_to(MAX_CHUNK).freeze())).await?;
-        }
+    let unreadable = |error: io::Error| match error.kind() {
+        io::ErrorKind::InvalidData => Mishap::Damaged,
+        _ => Mishap::Gateway(error.to_string()),
+    };
+    while let Some(piece) = timeout(PATIENCE, pieces.try_next()).await.map_err(stalled)?.map_err(unreadable)? {
+        session.send(Frame::Data(piece)).await?;
     }
-    if hex::encode(hash.finalize()) != sha256 {
-        return Err(Mishap::Damaged);
+    session.send(Frame::End).await?;
+    match session.response(wait).await? {
+        Response::Damaged => Err(Mishap::Damaged),
+        response => Ok(response),
     }
-    if !gathered.is_empty() {
-        session.queue(Frame::Data(gathered.freeze()))?;
-    }
-    Ok(session.send(Frame::End).await?)
 }
 
 /// Stores what the sandbox answers to `request`, up to `most` bytes. It may be silent for up to `wait` at a time.
@@ -97,7 +99,7 @@ pub async fn receive(
         loop {
             let data = session.data(wait).await?;
             let is_end = data.is_none();
-            size += data.as_ref().map_or(0, Bytes::len) as u64;
+            size += data.as_ref().map_or(Ok(0), |piece| vetted_size(piece, shelf))? as u64;
             if size > most {
                 return Err(Mishap::TooLarge);
             }
@@ -109,4 +111,14 @@ pub async fn receive(
     };
     let store = async { Ok(kit.services.gateway.put(shelf, Body::wrap_stream(body.fuse())).await?) };
     tokio::try_join!(pump, store).map(|((), stored)| stored)
+}
+
+/// The gateway unpacks every piece too, but its refusal would look like an outage, after which files are fetched again.
+/// A checkpoint is tried only once.
+fn vetted_size(piece: &[u8], shelf: Shelf) -> Result<usize, Fault> {
+    let size = match shelf {
+        Shelf::Files => piece::unpack(piece).map(|chunk| chunk.len()),
+        Shelf::Checkpoints => piece::size(piece),
+    };
+    size.map_err(|_| Fault::Misbehaved)
 }

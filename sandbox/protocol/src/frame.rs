@@ -6,8 +6,8 @@ use bytes::{Buf, BufMut, Bytes, BytesMut};
 use serde::{Serialize, de::DeserializeOwned};
 use tokio_util::codec::{Decoder, Encoder};
 
-/// The most that one data frame carries, before compression.
-pub const MAX_CHUNK: usize = 1 << 20;
+use crate::piece::MAX_CHUNK;
+
 const MAX_MESSAGE: usize = 4 << 20;
 const HEADER: usize = 5;
 
@@ -15,12 +15,10 @@ const MESSAGE: u8 = b'M';
 const DATA: u8 = b'D';
 const END: u8 = b'E';
 
-/// An exec stream moves some tens of MB a second, so even a fast level of compression wins.
-const COMPRESSION_LEVEL: i32 = 1;
-
 #[derive(Debug, Clone, PartialEq)]
 pub enum Frame<M> {
     Message(M),
+    /// On an exec stream, one packed [piece](crate::piece).
     Data(Bytes),
     End,
 }
@@ -40,21 +38,11 @@ pub enum FrameError {
 
 /// Decodes frames whose messages are `Incoming`, and encodes frames of any message type.
 #[derive(Debug)]
-pub struct Codec<Incoming> {
-    compressed: bool,
-    incoming: PhantomData<fn() -> Incoming>,
-}
-
-impl<Incoming> Codec<Incoming> {
-    /// For a peer in the same pod, where bytes move faster than they compress.
-    pub fn uncompressed() -> Self {
-        Self { compressed: false, incoming: PhantomData }
-    }
-}
+pub struct Codec<Incoming>(PhantomData<fn() -> Incoming>);
 
 impl<Incoming> Default for Codec<Incoming> {
     fn default() -> Self {
-        Self { compressed: true, incoming: PhantomData }
+        Self(PhantomData)
     }
 }
 
@@ -84,10 +72,7 @@ impl<Incoming: DeserializeOwned> Decoder for Codec<Incoming> {
         let payload = buffer.split_to(length);
         let frame = match kind {
             MESSAGE => serde_json::from_slice(&payload).ok().map(Frame::Message),
-            DATA if self.compressed => {
-                zstd::bulk::decompress(&payload, MAX_CHUNK).ok().map(|data| Frame::Data(data.into()))
-            }
-            DATA => (length <= MAX_CHUNK).then(|| Frame::Data(payload.freeze())),
+            DATA => Some(Frame::Data(payload.freeze())),
             _ => Some(Frame::End),
         };
         frame.map(Some).ok_or(FrameError::Malformed)
@@ -102,8 +87,6 @@ impl<Incoming, Outgoing: Serialize> Encoder<Frame<Outgoing>> for Codec<Incoming>
             Frame::Message(message) => {
                 (MESSAGE, serde_json::to_vec(&message).map_err(|_| FrameError::Malformed)?.into())
             }
-            Frame::Data(data) if data.len() > MAX_CHUNK => return Err(FrameError::TooLarge(data.len())),
-            Frame::Data(data) if self.compressed => (DATA, zstd::bulk::compress(&data, COMPRESSION_LEVEL)?.into()),
             Frame::Data(data) => (DATA, data),
             Frame::End => (END, Bytes::new()),
         };

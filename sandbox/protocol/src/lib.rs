@@ -6,9 +6,10 @@
 
 mod frame;
 mod message;
+pub mod piece;
 mod report;
 
-pub use frame::{Codec, Frame, FrameError, MAX_CHUNK};
+pub use frame::{Codec, Frame, FrameError};
 pub use message::{Inspection, Reach, Request, Response, Settings, StepLimits, Stream, Task};
 pub use report::{Difference, Ending, Limit, Record, Report, ResultFile};
 

@@ -16,8 +16,8 @@ pub enum Request {
     Inspect { canary: SocketAddr },
     /// Gives the pod to a run. Answered by `Done`.
     Bind { epoch: u64, settings: Settings },
-    /// Followed by data frames and an end frame. Replaces any file of that name. Answered by `Done`.
-    PutInput { name: String },
+    /// Followed by data frames and an end frame. Replaces any file of that name. Answered by `Done` or `Damaged`.
+    PutInput { name: String, sha256: String },
     /// Replaces the dict `params`. Answered by `Done`.
     SetParams(Map<String, Value>),
     /// Answered by any number of `Output`s, then `Finished`. An `attempt` that was seen before is joined, not run again.
@@ -33,7 +33,7 @@ pub enum Request {
     Checkpoint,
     /// Followed by data frames and an end frame, in a pod that has its inputs and has run nothing. Answered by
     /// `Replayed`, or by `Refused`, after which the pod is discarded.
-    LoadCheckpoint,
+    LoadCheckpoint { sha256: String },
     /// Kills every process of the sandbox, even in the middle of a `Run`. Not answered.
     Halt,
 }
@@ -56,6 +56,8 @@ pub enum Response {
     Replayed {
         differences: Vec<Difference>,
     },
+    /// An input did not unpack to what has the hash. The pod runs nothing afterwards.
+    Damaged,
     /// May stand in for any answer.
     Refused {
         reason: String,

@@ -1,10 +1,11 @@
 //! The operator parses these frames from a pod that it does not trust.
 
-use bunseki_protocol::{Codec, Frame, FrameError, MAX_CHUNK, Response, Stream};
+use bunseki_protocol::{Codec, Frame, FrameError, Response, Stream, piece::MAX_CHUNK};
 use bytes::{BufMut, BytesMut};
 use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
 use tokio_util::codec::{Decoder, Encoder};
 
+const LARGEST_PIECE: usize = MAX_CHUNK + MAX_CHUNK / 256;
 const LARGEST_FRAME: usize = (4 << 20) + 5;
 
 fn frames() -> impl Strategy<Value = Vec<Frame<Response>>> {
@@ -38,7 +39,7 @@ fn decode(bytes: &[u8], piece: usize) -> Result<Vec<Frame<Response>>, FrameError
     for piece in bytes.chunks(piece) {
         buffer.put_slice(piece);
         while let Some(frame) = codec.decode(&mut buffer)? {
-            assert!(!matches!(&frame, Frame::Data(data) if data.len() > MAX_CHUNK));
+            assert!(!matches!(&frame, Frame::Data(data) if data.len() > LARGEST_PIECE));
             frames.push(frame);
         }
         assert!(buffer.capacity() <= 2 * LARGEST_FRAME);
@@ -75,8 +76,8 @@ proptest! {
     }
 
     #[test]
-    fn noise_is_no_message_and_no_data(kind in prop_oneof![Just(b'M'), Just(b'D')], noise in vec(any::<u8>(), 8..200)) {
-        prop_assert!(matches!(decode(&forge(kind, &noise), 64), Err(FrameError::Malformed)));
+    fn noise_is_no_message(noise in vec(any::<u8>(), 8..200)) {
+        prop_assert!(matches!(decode(&forge(b'M', &noise), 64), Err(FrameError::Malformed)));
     }
 
     #[test]
@@ -87,21 +88,15 @@ proptest! {
 }
 
 #[test]
-fn a_decompression_bomb_is_refused() {
-    let bomb = zstd::bulk::compress(&vec![0; MAX_CHUNK + 1], 1).unwrap();
-    assert!(matches!(decode(&forge(b'D', &bomb), 64), Err(FrameError::Malformed)));
-}
-
-#[test]
 fn deep_nesting_does_not_exhaust_the_stack() {
     let nested = format!(r#"{{"output":{{"unknown":{}"#, "[".repeat(1 << 20));
     assert!(matches!(decode(&forge(b'M', nested.as_bytes()), 1 << 16), Err(FrameError::Malformed)));
 }
 
 #[test]
-fn the_largest_chunk_passes_and_one_byte_more_does_not() {
-    let largest = [Frame::Data(vec![7; MAX_CHUNK].into())];
+fn the_largest_piece_passes_and_one_byte_more_does_not() {
+    let largest = [Frame::Data(vec![7; LARGEST_PIECE].into())];
     assert_eq!(decode(&encode(&largest), 64).unwrap(), largest);
-    let larger = Frame::<Response>::Data(vec![7; MAX_CHUNK + 1].into());
+    let larger = Frame::<Response>::Data(vec![7; LARGEST_PIECE + 1].into());
     assert!(Codec::<Response>::default().encode(larger, &mut BytesMut::new()).is_err());
 }

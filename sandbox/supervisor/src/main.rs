@@ -12,6 +12,7 @@ mod python;
 mod sandbox;
 mod seccomp;
 mod session;
+mod upload;
 
 use std::{path::PathBuf, process};
 

@@ -157,7 +157,7 @@ pub fn start(folders: &Folders) -> Result<(Channel, Process)> {
     thread::spawn(move || exited.send(confine::reap_until(child).ok()));
 
     ours.set_nonblocking(true)?;
-    let channel = Channel(Framed::new(UnixStream::from_std(ours)?, Codec::uncompressed()));
+    let channel = Channel(Framed::new(UnixStream::from_std(ours)?, Codec::default()));
     let receiver = |reader| pipe::Receiver::from_owned_fd(OwnedFd::from(reader));
     let process = Process {
         exit,

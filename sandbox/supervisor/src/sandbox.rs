@@ -4,7 +4,7 @@ use std::{fs::File, io::Write, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bunseki_protocol::{
-    Difference, Ending, Frame, Limit, Record, Report, Response, ResultFile, Settings, StepLimits, Task,
+    Difference, Ending, Frame, Limit, Record, Report, Response, ResultFile, Settings, StepLimits, Task, piece,
 };
 use futures::SinkExt;
 use serde_json::{Map, Value};
@@ -15,7 +15,8 @@ use crate::{
     monitor::{Heard, Monitor, Preview},
     output, processes,
     python::{self, Channel, Order, Reply, Warmth},
-    session::{Outgoing, Upload},
+    session::Outgoing,
+    upload::Upload,
 };
 
 /// For work that has no deadline but the operator's patience.
@@ -83,7 +84,7 @@ impl Sandbox {
         Ok(())
     }
 
-    pub async fn put_input(&mut self, name: &str, upload: &mut Upload) -> Result<()> {
+    pub async fn put_input(&mut self, name: &str, upload: &mut Upload<'_>) -> Result<()> {
         let before = self.begin()?;
         let mut file = self.work.create_input(name)?;
         while let Some(data) = upload.next().await? {
@@ -204,7 +205,7 @@ impl Sandbox {
             channel.send(Frame::Message(Order::Checkpoint { inputs })).await?;
             loop {
                 match channel.receive().await? {
-                    Frame::Data(data) => outgoing.feed(Frame::<Response>::Data(data)).await?,
+                    Frame::Data(data) => outgoing.feed(Frame::<Response>::Data(piece::pack(&data))).await?,
                     Frame::Message(reply) => return Ok(reply),
                     Frame::End => {}
                 }
@@ -213,7 +214,7 @@ impl Sandbox {
         errand(&mut self.monitor, streaming).await.map(drop)
     }
 
-    pub async fn load_checkpoint(&mut self, upload: &mut Upload) -> Result<Vec<Difference>> {
+    pub async fn load_checkpoint(&mut self, upload: &mut Upload<'_>) -> Result<Vec<Difference>> {
         ensure!(self.begin()? == Condition::Fresh, "a checkpoint needs a pod that has run nothing");
         let channel = &mut self.channel;
         let streaming = async {

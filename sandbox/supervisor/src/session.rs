@@ -11,8 +11,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use bunseki_protocol::{Codec, Frame, FrameError, MAX_CHUNK, Request, Response, Task, VERSION};
-use bytes::Bytes;
+use bunseki_protocol::{
+    Codec, Frame, FrameError, Request, Response, Task, VERSION,
+    piece::{self, Damaged, MAX_CHUNK},
+};
 use futures::{SinkExt, StreamExt};
 use tokio::{
     io::AsyncReadExt,
@@ -21,7 +23,7 @@ use tokio::{
 };
 use tokio_util::codec::{FramedRead, FramedWrite};
 
-use crate::{attempts::Attempts, inspect, sandbox::Sandbox};
+use crate::{attempts::Attempts, inspect, sandbox::Sandbox, upload::Upload};
 
 /// Frames read ahead of the request in hand, among which a `Halt` is noticed.
 const READ_AHEAD: usize = 8;
@@ -62,31 +64,8 @@ impl Shared {
     }
 }
 
-/// The data frames that follow a request.
-pub struct Upload {
-    frames: mpsc::Receiver<Frame<Request>>,
-    open: bool,
-}
-
-impl Upload {
-    pub async fn next(&mut self) -> Result<Option<Bytes>> {
-        if !self.open {
-            return Ok(None);
-        }
-        match self.frames.recv().await {
-            Some(Frame::Data(data)) => Ok(Some(data)),
-            Some(Frame::End) => {
-                self.open = false;
-                Ok(None)
-            }
-            _ => bail!("the data was cut short"),
-        }
-    }
-}
-
 struct Session {
     shared: Arc<Shared>,
-    upload: Upload,
     outgoing: Outgoing,
 }
 
@@ -103,26 +82,27 @@ pub async fn serve(connection: Connection, shared: Arc<Shared>) {
         drop(queue);
         std::future::pending().await
     };
-    let mut session = Session { shared, upload: Upload { frames, open: false }, outgoing };
+    let mut session = Session { shared, outgoing };
     // A stream's failure is the operator's to notice, and its cause might quote a job.
     tokio::select! {
         biased;
         () = reading => {}
-        _ = session.answer_all() => {}
+        _ = session.answer_all(frames) => {}
         _ = attachment.read_u8() => {}
     }
 }
 
 impl Session {
-    async fn answer_all(&mut self) -> Result<()> {
+    async fn answer_all(&mut self, mut frames: mpsc::Receiver<Frame<Request>>) -> Result<()> {
         self.say(Response::Welcome { version: VERSION, libraries: self.shared.libraries.clone() }).await?;
-        while let Some(Frame::Message(request)) = self.upload.frames.recv().await {
-            self.upload.open = matches!(request, Request::PutInput { .. } | Request::LoadCheckpoint);
-            let answer = self.answer(request).await;
-            while self.upload.next().await?.is_some() {}
+        while let Some(Frame::Message(request)) = frames.recv().await {
+            let mut upload = Upload::after(&request, &mut frames);
+            let answer = self.answer(request, &mut upload).await;
+            upload.skip_rest().await?;
             match answer {
                 Ok(Some(last)) => self.outgoing.send(last).await?,
                 Ok(None) => {}
+                Err(refusal) if refusal.is::<Damaged>() => self.say(Response::Damaged).await?,
                 Err(refusal) => self.say(Response::Refused { reason: format!("{refusal:#}") }).await?,
             }
         }
@@ -134,7 +114,7 @@ impl Session {
     }
 
     /// Returns the frame that closes the answer.
-    async fn answer(&mut self, request: Request) -> Result<Option<Frame<Response>>> {
+    async fn answer(&mut self, request: Request, upload: &mut Upload<'_>) -> Result<Option<Frame<Response>>> {
         let shared = self.shared.clone();
         let response = match request {
             Request::Hello { .. } | Request::Halt => bail!("this stream has said hello already"),
@@ -144,8 +124,8 @@ impl Session {
                 shared.sandbox.lock().await.bind(settings).await?;
                 Response::Done
             }
-            Request::PutInput { name } => {
-                shared.sandbox.lock().await.put_input(&name, &mut self.upload).await?;
+            Request::PutInput { name, .. } => {
+                shared.sandbox.lock().await.put_input(&name, upload).await?;
                 Response::Done
             }
             Request::SetParams(params) => {
@@ -173,8 +153,8 @@ impl Session {
                 shared.sandbox.lock().await.checkpoint(&mut self.outgoing).await?;
                 return Ok(Some(Frame::End));
             }
-            Request::LoadCheckpoint => {
-                Response::Replayed { differences: shared.sandbox.lock().await.load_checkpoint(&mut self.upload).await? }
+            Request::LoadCheckpoint { .. } => {
+                Response::Replayed { differences: shared.sandbox.lock().await.load_checkpoint(upload).await? }
             }
         };
         Ok(Some(Frame::Message(response)))
@@ -198,7 +178,7 @@ impl Session {
         for start in (0..size).step_by(MAX_CHUNK) {
             let mut chunk = vec![0; (size - start).min(MAX_CHUNK as u64) as usize];
             file.read_exact(&mut chunk).context("the file shrank after its step")?;
-            self.outgoing.feed(Frame::<Response>::Data(chunk.into())).await?;
+            self.outgoing.feed(Frame::<Response>::Data(piece::pack(&chunk))).await?;
         }
         Ok(())
     }

@@ -26,7 +26,8 @@ async fn every_releases_backup_opens() {
 
 async fn check_runs(database: &Database, folder: &Path) {
     let store = &database.store;
-    let is_stored = |path: &str| path.ends_with(&hex::encode(Sha256::digest(fs::read(folder.join(path)).expect(path))));
+    let unpacked = |path: &str| zstd::decode_all(fs::File::open(folder.join(path)).expect(path)).expect(path);
+    let is_stored = |path: &str| path.ends_with(&hex::encode(Sha256::digest(unpacked(path))));
     let named = "SELECT 'files/' || sha256 FROM conversation_files UNION SELECT 'files/' || sha256 FROM uploads
                  UNION SELECT 'checkpoints/' || sha256 FROM checkpoints";
     let named = database.texts(named).await;

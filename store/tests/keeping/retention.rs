@@ -40,7 +40,8 @@ async fn start(database: &Database, job: &str, conversation: Option<&str>) -> Op
 async fn finish(database: &Database, run: &RunRow) {
     let mut folded = database.store.fold(run).await.unwrap().unwrap();
     for event in &events(&run.job.name, None)[1..] {
-        database.store.append(run, &mut folded, event).await.unwrap();
+        let batch = folded.stage(event);
+        database.store.commit(run, &mut folded, &batch).await.unwrap();
     }
 }
 

@@ -186,7 +186,8 @@ async fn a_cancellation_in_the_journal_drops_the_call() {
 
     let cancel = Event::Signalled { id: 1, signal: Signal::Cancel { code: Code::Cancelled, by: None } };
     let mut folded = world.store.fold(&attempt.run).await.unwrap().unwrap();
-    world.store.append(&attempt.run, &mut folded, &cancel).await.unwrap();
+    let batch = folded.stage(&cancel);
+    world.store.commit(&attempt.run, &mut folded, &batch).await.unwrap();
     let outcome = timeout(PATIENCE / 2, answer).await.unwrap().unwrap().unwrap();
     assert_eq!(outcome.unwrap().code(), Some(Code::Cancelled));
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use bunseki_engine::{Stop, ToolCall, Usage};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{
     transcript::{Between, Entry, Part},
-    wire::{self, Ask, Body, Flow, Format, Heard, Item, Reader, count, text},
+    wire::{self, Ask, Body, Flow, Format, Heard, Items, Reader, count, text},
 };
 use crate::perform::provider;
 
@@ -22,20 +23,20 @@ pub static FORMAT: Format = Format {
     reader: || Box::<Message>::default(),
 };
 
-fn body<'a>(ask: &Ask<'a>) -> Body<'a> {
-    let mut messages = Vec::new();
+fn body(ask: &Ask) -> Body {
+    let mut messages = Items::default();
     for entry in &ask.transcript {
         match entry {
-            Entry::Kept(items) => messages.extend(items.iter().copied().map(Item::Verbatim)),
+            Entry::Kept(items) => messages.push_kept(items),
             Entry::Rebuilt(turn, ids) => {
                 let said = (!turn.text.trim().is_empty()).then(|| json!({"type": "text", "text": turn.text}));
                 let calls = turn.calls.iter().zip(ids).map(|(call, id)| {
                     json!({"type": "tool_use", "id": id, "name": wire::safe_name(call), "input": input_of(call)})
                 });
                 let content: Vec<_> = said.into_iter().chain(calls).collect();
-                messages.push(Item::Built(json!({"role": "assistant", "content": content})));
+                messages.push(json!({"role": "assistant", "content": content}));
             }
-            Entry::Reply(between) => messages.push(Item::Built(user_message(between))),
+            Entry::Reply(between) => messages.push(user_message(between)),
         }
     }
     let cached = json!({"type": "ephemeral"});
@@ -62,19 +63,33 @@ fn input_of(call: &ToolCall) -> Value {
     serde_json::from_str(wire::safe_arguments(call)).unwrap_or_default()
 }
 
-fn user_message(between: &Between) -> Value {
-    let results = between.results.iter().map(|result| {
-        json!({"type": "tool_result", "tool_use_id": result.call_id, "content": result.text, "is_error": result.is_error})
+#[derive(Serialize)]
+#[serde(tag = "role", rename = "user")]
+struct UserMessage<'a> {
+    content: Vec<Content<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Content<'a> {
+    ToolResult { tool_use_id: &'a str, content: &'a str, is_error: bool },
+    Text { text: &'a str },
+    Image { source: Value },
+}
+
+fn user_message<'a>(between: &'a Between) -> UserMessage<'a> {
+    let results = between.results.iter().map(|it| Content::ToolResult {
+        tool_use_id: &it.call_id,
+        content: it.text,
+        is_error: it.is_error,
     });
     let parts = between.parts.iter().map(|part| match part {
-        Part::Text(text) => json!({"type": "text", "text": text}),
-        Part::Picture(picture) => {
-            json!({"type": "image", "source": {"type": "base64", "media_type": picture.media_type, "data": picture.base64}})
-        }
+        Part::Text(text) => Content::Text { text },
+        Part::Picture(picture) => Content::Image {
+            source: json!({"type": "base64", "media_type": picture.media_type, "data": picture.base64}),
+        },
     });
-    let mut message = json!({"role": "user"});
-    message["content"] = results.chain(parts).collect();
-    message
+    UserMessage { content: results.chain(parts).collect() }
 }
 
 #[derive(Default)]

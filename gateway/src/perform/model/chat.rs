@@ -1,11 +1,12 @@
 //! Chat Completions, as OpenAI, Azure, vLLM, llama.cpp, Ollama and Gemini each speak it.
 
 use bunseki_engine::{Stop, ToolCall, Usage};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{
     transcript::{Between, Entry, Part},
-    wire::{self, Ask, Body, Flow, Format, Heard, Item, Reader, count, text},
+    wire::{self, Ask, Body, Flow, Format, Heard, Items, Reader, count, text},
 };
 
 pub static FORMAT: Format = Format {
@@ -20,22 +21,30 @@ pub static FORMAT: Format = Format {
 /// Where Gemini puts its thought signatures.
 const EXTRA: &str = "extra_content";
 
-fn body<'a>(ask: &Ask<'a>) -> Body<'a> {
+#[derive(Serialize)]
+#[serde(tag = "role", rename = "tool")]
+struct ToolMessage<'a> {
+    tool_call_id: &'a str,
+    content: &'a str,
+}
+
+fn body(ask: &Ask) -> Body {
     // Gemini wants a signature on every call, and takes this one for calls that it did not make.
     let unsigned = json!({"google": {"thought_signature": "skip_thought_signature_validator"}});
     let extra = if ask.model.contains("gemini") { &unsigned } else { &Value::Null };
-    let mut messages = vec![Item::Built(json!({"role": "system", "content": ask.system}))];
+    let mut messages = Items::default();
+    messages.push(json!({"role": "system", "content": ask.system}));
     for entry in &ask.transcript {
         match entry {
-            Entry::Kept(items) => messages.extend(items.iter().copied().map(Item::Verbatim)),
+            Entry::Kept(items) => messages.push_kept(items),
             Entry::Rebuilt(turn, ids) => {
                 let calls = turn.calls.iter().zip(ids).map(|(call, id)| function_call(id, call, extra));
-                messages.push(Item::Built(assistant_message(&turn.text, calls.collect(), Map::new())));
+                messages.push(assistant_message(&turn.text, calls.collect(), Map::new()));
             }
             Entry::Reply(between) => {
                 let results = between.results.iter();
-                let results = results.map(|it| json!({"role": "tool", "tool_call_id": it.call_id, "content": it.text}));
-                messages.extend(results.chain(user_message(between)).map(Item::Built));
+                messages.extend(results.map(|it| ToolMessage { tool_call_id: &it.call_id, content: it.text }));
+                messages.extend(user_message(between));
             }
         }
     }

@@ -1,11 +1,12 @@
 //! OpenAI Responses, used statelessly: the provider stores nothing, and reasoning travels encrypted in the history.
 
 use bunseki_engine::{Stop, Usage};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
     transcript::{Between, Entry, Part},
-    wire::{self, Ask, Body, Flow, Format, Heard, Item, Reader, count, text},
+    wire::{self, Ask, Body, Flow, Format, Heard, Items, Reader, count, text},
 };
 
 pub static FORMAT: Format = Format {
@@ -17,24 +18,30 @@ pub static FORMAT: Format = Format {
     reader: || Box::<Response>::default(),
 };
 
-fn body<'a>(ask: &Ask<'a>) -> Body<'a> {
-    let mut input = Vec::new();
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function_call_output")]
+struct CallOutput<'a> {
+    call_id: &'a str,
+    output: &'a str,
+}
+
+fn body(ask: &Ask) -> Body {
+    let mut input = Items::default();
     for entry in &ask.transcript {
         match entry {
-            Entry::Kept(items) => input.extend(items.iter().copied().map(Item::Verbatim)),
+            Entry::Kept(items) => input.push_kept(items),
             Entry::Rebuilt(turn, ids) => {
                 let said = (!turn.text.trim().is_empty()).then(|| json!({"role": "assistant", "content": turn.text}));
                 let calls = turn.calls.iter().zip(ids).map(|(call, id)| {
                     let (name, arguments) = (wire::safe_name(call), wire::safe_arguments(call));
                     json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments})
                 });
-                input.extend(said.into_iter().chain(calls).map(Item::Built));
+                input.extend(said.into_iter().chain(calls));
             }
             Entry::Reply(between) => {
                 let results = between.results.iter();
-                let results =
-                    results.map(|it| json!({"type": "function_call_output", "call_id": it.call_id, "output": it.text}));
-                input.extend(results.chain(user_message(between)).map(Item::Built));
+                input.extend(results.map(|it| CallOutput { call_id: &it.call_id, output: it.text }));
+                input.extend(user_message(between));
             }
         }
     }

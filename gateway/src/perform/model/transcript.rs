@@ -1,7 +1,6 @@
 //! The history as strictly alternating turns, which some chat templates demand and every API accepts.
 
 use bunseki_engine::{File, Message, Turn};
-use serde_json::value::RawValue;
 
 use super::{
     pictures::{Picture, Pictures},
@@ -10,7 +9,7 @@ use super::{
 
 pub enum Entry<'a> {
     /// A model's turn as its provider sent it.
-    Kept(Vec<&'a RawValue>),
+    Kept(&'a str),
     /// A turn from another model or segment, with an id for each of its calls.
     Rebuilt(&'a Turn, Vec<String>),
     /// Everything between two of the model's turns.

@@ -4,8 +4,8 @@ use bunseki_engine::{Reply, Stop, Tool, ToolCall, Turn, Usage};
 use rand::distr::{Alphanumeric, SampleString};
 use reqwest::RequestBuilder;
 use secrecy::SecretString;
-use serde::{Serialize, Serializer, ser::SerializeMap};
-use serde_json::{Map, Value, value::RawValue};
+use serde::Serialize;
+use serde_json::{Map, Value};
 use url::Url;
 
 use super::transcript::Entry;
@@ -19,7 +19,7 @@ pub struct Format {
     pub vendor_url: &'static str,
     pub path: &'static str,
     pub authorise: fn(RequestBuilder, &Url, Option<&SecretString>) -> RequestBuilder,
-    pub body: for<'a> fn(&Ask<'a>) -> Body<'a>,
+    pub body: fn(&Ask) -> Body,
     pub reader: fn() -> Box<dyn Reader>,
 }
 
@@ -35,30 +35,52 @@ pub struct Ask<'a> {
 }
 
 /// What stays the same comes first and what changes last, so that a request begins with the one before it.
-pub struct Body<'a> {
+pub struct Body {
     pub fixed: Value,
-    pub history: (&'static str, Vec<Item<'a>>),
+    pub history: (&'static str, Items),
     pub varying: Value,
 }
 
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum Item<'a> {
-    Built(Value),
-    Verbatim(&'a RawValue),
+impl Body {
+    /// A field that is null is left out.
+    pub fn encode(self) -> Vec<u8> {
+        let fields = |object: &Value| {
+            let given = object.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+            Vec::from_iter(given.map(|(name, value)| format!("{}:{value}", Value::from(name.as_str())))).join(",")
+        };
+        let (name, Items(items)) = self.history;
+        let (head, tail) =
+            (format!("{{{},\"{name}\":[", fields(&self.fixed)), format!("],{}}}", fields(&self.varying)));
+        [head.as_bytes(), &items, tail.as_bytes()].concat()
+    }
 }
 
-impl Serialize for Body<'_> {
-    /// A field that is null is left out.
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        fn fields(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
-            object.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null())
+/// The inside of a JSON array. Every call sends the whole history, so it is written as text, with no tree in between.
+#[derive(Default)]
+pub struct Items(Vec<u8>);
+
+impl Items {
+    pub fn push(&mut self, item: impl Serialize) {
+        serde_json::to_writer(self.next(), &item).expect("a request has only string keys");
+    }
+
+    pub fn push_kept(&mut self, items: &str) {
+        if !items.is_empty() {
+            self.next().extend_from_slice(items.as_bytes());
         }
-        let mut map = serializer.serialize_map(None)?;
-        fields(&self.fixed).try_for_each(|(name, value)| map.serialize_entry(name, value))?;
-        map.serialize_entry(self.history.0, &self.history.1)?;
-        fields(&self.varying).try_for_each(|(name, value)| map.serialize_entry(name, value))?;
-        map.end()
+    }
+
+    fn next(&mut self) -> &mut Vec<u8> {
+        if !self.0.is_empty() {
+            self.0.push(b',');
+        }
+        &mut self.0
+    }
+}
+
+impl<T: Serialize> Extend<T> for Items {
+    fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {
+        items.into_iter().for_each(|item| self.push(item));
     }
 }
 
@@ -104,9 +126,9 @@ pub fn reply(format: &Format, text: String, calls: Vec<ToolCall>, items: Vec<Val
     Reply { turn: Turn { text, calls, verbatim }, stop }
 }
 
-/// The items of a turn that was kept in this format.
-pub fn kept<'a>(turn: &'a Turn, format_name: &str) -> Option<Vec<&'a RawValue>> {
-    serde_json::from_str(turn.verbatim.as_ref()?.strip_prefix(format_name)?).ok()
+/// The items of a turn that was kept in this format, as JSON with commas between.
+pub fn kept<'a>(turn: &'a Turn, format_name: &str) -> Option<&'a str> {
+    turn.verbatim.as_ref()?.strip_prefix(format_name)?.strip_prefix('[')?.strip_suffix(']')
 }
 
 pub fn text(value: &Value) -> &str {

@@ -1,5 +1,6 @@
 """Plays the operator to a real supervisor, which runs as an ordinary process in a folder of its own."""
 
+import hashlib
 import itertools
 import json
 import os
@@ -130,7 +131,7 @@ class Pod:
         self.stream.ask({"bind": {"epoch": 1, "settings": {"time_zone": "Asia/Tokyo", "limits": LIMITS | limits}}})
 
     def put(self, name, content):
-        self.stream.ask({"put_input": {"name": name}}, content)
+        self.stream.ask({"put_input": {"name": name, "sha256": hashlib.sha256(content).hexdigest()}}, content)
 
     def start(self, task, attempt, timeout=60):
         self.stream.send({"run": {"attempt": attempt, "task": task, "timeout_ms": int(timeout * 1000)}})
@@ -172,7 +173,8 @@ class Pod:
 
     def load(self, checkpoint, next_cell):
         self.cells = itertools.count(next_cell)
-        return self.stream.ask("load_checkpoint", checkpoint)["replayed"]["differences"]
+        request = {"load_checkpoint": {"sha256": hashlib.sha256(checkpoint).hexdigest()}}
+        return self.stream.ask(request, checkpoint)["replayed"]["differences"]
 
     def stop(self):
         """Returns what the supervisor wrote to the pod's log."""

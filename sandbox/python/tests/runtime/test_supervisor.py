@@ -1,11 +1,13 @@
 """The protocol's promises, the limits, and the barriers around step code."""
 
 import contextlib
+import hashlib
 import socket
 import subprocess
 from pathlib import Path
 
 import pytest
+import zstandard
 from pod import MIB, Refused
 
 GATED = (
@@ -152,3 +154,14 @@ def test_attach_fails_when_no_supervisor_listens(pod):
     )
     assert attach.returncode == 1
     assert b"not listening" in attach.stderr
+
+
+@pytest.mark.parametrize("piece", [zstandard.compress(b"other"), b"no piece"], ids=["altered", "unreadable"])
+def test_no_step_runs_on_an_input_that_is_not_what_was_stored(new_pod, piece):
+    pod = new_pod()
+    pod.stream.send({"put_input": {"name": "input", "sha256": hashlib.sha256(b"data").hexdigest()}})
+    for kind, payload in [(b"D", piece), (b"D", zstandard.compress(b"more")), (b"E", b"")]:
+        pod.stream.write(kind, payload)
+    assert pod.stream.receive() == "damaged"
+    with pytest.raises(Refused, match="unfit"):
+        pod.run("1")

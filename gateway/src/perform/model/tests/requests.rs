@@ -7,7 +7,7 @@ fn request(format: &Format, url: &str, model: &str, messages: &[Message]) -> Str
     let (url, pictures) = (url.parse().unwrap(), pictures::Pictures::new());
     let transcript = transcript::of(messages, format.name, &pictures);
     let ask = Ask { url: &url, model, system: "S", tools: &[], may_call: false, max_output_tokens: 99, transcript };
-    serde_json::to_string(&(format.body)(&ask)).unwrap()
+    String::from_utf8((format.body)(&ask).encode()).unwrap()
 }
 
 fn user(text: &str) -> Message {

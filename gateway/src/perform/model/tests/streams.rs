@@ -121,7 +121,7 @@ fn anthropics_blocks_are_kept_in_their_order() {
     let (format, body) = &samples()[0];
     let turn = reply(hear(format, body)).turn;
     let expected = r#"{"role":"assistant","content":[{"type":"thinking","thinking":"","signature":"SIG"},{"type":"text","text":"売上は"},{"type":"redacted_thinking","data":"X"},{"type":"tool_use","id":"a","name":"f","input":{"x":1}}]}"#;
-    assert_eq!(wire::kept(&turn, format.name).unwrap()[0].get(), expected);
+    assert_eq!(wire::kept(&turn, format.name).unwrap(), expected);
     assert!(wire::kept(&turn, chat::FORMAT.name).is_none());
 }
 
