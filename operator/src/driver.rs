@@ -150,7 +150,10 @@ async fn act(kit: &Kit, bench: &mut Bench, state: &State, action: Action<'_>) ->
 
 /// The gateway's claim makes it safe to ask again, so an outage is waited out, and not counted as working time.
 async fn ask_gateway(kit: &Kit, intent: &Intent) -> Result<Outcome> {
-    sleep(Duration::from_millis(intent.delay_ms)).await;
+    // Even a sleep of no time lasts until the timer's next tick, a millisecond away.
+    if intent.delay_ms > 0 {
+        sleep(Duration::from_millis(intent.delay_ms)).await;
+    }
     let request = Perform { run: kit.run.id, epoch: kit.run.epoch, step: intent.step, attempt: intent.attempt };
     loop {
         let began = Instant::now();

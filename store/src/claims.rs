@@ -60,16 +60,14 @@ impl Store {
                  ON CONFLICT (day) DO UPDATE SET searches = counts.searches + 1 WHERE counts.searches < $9 RETURNING 1
              )
              SELECT EXISTS (SELECT FROM claim), EXISTS (SELECT FROM counted) FROM run";
-        let row = for_claim(statement, claim.key)
+        let query = for_claim(statement, claim.key)
             .bind(claim.epoch)
             .bind(claim.seq)
             .bind(&claim.arguments_sha256)
             .bind(claim.reservation)
             .bind(claim.quota.map(|quota| quota.day.to_sqlx()))
-            .bind(claim.quota.map(|quota| i64::from(quota.searches)))
-            .fetch_optional(&self.pool)
-            .await?;
-        Ok(match row.ok_or(Error::Fenced)? {
+            .bind(claim.quota.map(|quota| i64::from(quota.searches)));
+        Ok(match self.fetch_hot(query).await?.pop().ok_or(Error::Fenced)? {
             (false, _) => Claimed::Taken,
             (true, false) if claim.quota.is_some() => Claimed::OverQuota,
             (true, _) => Claimed::Won,
@@ -91,8 +89,7 @@ impl Store {
              )
              UPDATE search_counts SET searches = searches - 1 FROM settled WHERE day = $5";
         let query = for_claim::<()>(statement, key).bind(encode(outcome)).bind(refund.map(Date::to_sqlx));
-        query.fetch_optional(&self.pool).await?;
-        Ok(())
+        self.fetch_hot(query).await.map(drop)
     }
 
     pub async fn claim_progress(&self, key: ClaimKey) -> Result<Progress> {

@@ -15,7 +15,7 @@ impl Store {
     /// The first signal after `id`, as the event that folds it in.
     pub async fn signal_after(&self, run: i64, id: i64) -> Result<Option<Event>> {
         let query = sqlx::query_as("SELECT id, signal FROM inbox WHERE run_id = $1 AND id > $2 ORDER BY id LIMIT 1");
-        let row: Option<(i64, String)> = query.bind(run).bind(id).fetch_optional(&self.pool).await?;
+        let row: Option<(i64, String)> = self.fetch_hot(query.bind(run).bind(id)).await?.pop();
         let Some((id, signal)) = row else { return Ok(None) };
         let signal = serde_json::from_str(&signal).map_err(|_| Error::Unreadable { run, seq: 0 })?;
         Ok(Some(Event::Signalled { id, signal }))

@@ -125,7 +125,7 @@ impl Store {
                 ")"
             )
         };
-        let mut query = sqlx::query_scalar(statement)
+        let mut query = sqlx::query_as(statement)
             .bind(run.id)
             .bind(run.epoch)
             .bind(folded.seq - batch.events.len() as i32)
@@ -136,8 +136,8 @@ impl Store {
             query =
                 query.bind(&batch.verdict).bind(batch.reviewed_step).bind(&batch.reviewers).bind(Json(&batch.files));
         }
-        let at: Option<Option<jiff_sqlx::Timestamp>> = query.fetch_optional(&self.pool).await?;
-        folded.changed_at = at.flatten().ok_or(Error::Fenced)?.to_jiff();
+        let row: Option<(Option<jiff_sqlx::Timestamp>,)> = self.fetch_hot(query).await?.pop();
+        folded.changed_at = row.and_then(|(at,)| at).ok_or(Error::Fenced)?.to_jiff();
         Ok(())
     }
 
@@ -145,6 +145,14 @@ impl Store {
         let query = "SELECT run_id, seq, version, at, event FROM journal WHERE run_id = $1 AND seq > $2 ORDER BY seq";
         let rows = sqlx::query_as(query).bind(run).bind(seq).fetch_all(&self.pool).await?;
         rows.into_iter().map(decode).collect()
+    }
+
+    /// The entries after `seq`, provided that `run` still describes its row: the same job, at the same epoch.
+    pub async fn news_of(&self, run: &RunRow, seq: i32) -> Result<Vec<Entry>> {
+        let query = "SELECT run_id, seq, version, at, event FROM journal WHERE run_id = $1 AND seq > $2
+                       AND EXISTS (SELECT FROM runs WHERE (id, job_uid, epoch) = ($1, $3, $4)) ORDER BY seq";
+        let query = sqlx::query_as(query).bind(run.id).bind(seq).bind(&run.job.uid).bind(run.epoch);
+        self.fetch_hot(query).await?.into_iter().map(decode).collect()
     }
 
     /// Folds the conversation's earlier runs, then this one up to entry `seq`. `None` if the run has no journal.

@@ -16,6 +16,7 @@ mod endings;
 mod false_starts;
 mod files;
 mod firings;
+mod hot;
 mod inbox;
 mod journal;
 mod loose_blobs;
@@ -91,6 +92,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, Clone)]
 pub struct Store {
     pool: PgPool,
+    hot: hot::Hot,
 }
 
 impl Store {
@@ -103,7 +105,7 @@ impl Store {
         let options = options.after_connect(|connection, _| {
             Box::pin(async move { connection.execute(PLANNER_SETTINGS).await.map(drop) })
         });
-        Ok(Self { pool: options.connect_lazy(url)? })
+        Ok(Self { pool: options.connect_lazy(url)?, hot: Default::default() })
     }
 
     pub async fn ping(&self) -> Result<()> {

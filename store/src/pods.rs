@@ -7,8 +7,8 @@ impl Store {
     pub async fn claim_pod(&self, run: &RunRow, pod: &str) -> Result<bool> {
         let statement = "INSERT INTO pod_claims (pod, run_id) SELECT $3, id FROM runs WHERE id = $1 AND epoch = $2
                          ON CONFLICT (pod) DO UPDATE SET pod = excluded.pod RETURNING run_id";
-        let query = sqlx::query_scalar(statement).bind(run.id).bind(run.epoch).bind(pod);
-        let holder: i64 = query.fetch_optional(&self.pool).await?.ok_or(Error::Fenced)?;
+        let query = sqlx::query_as(statement).bind(run.id).bind(run.epoch).bind(pod);
+        let (holder,): (i64,) = self.fetch_hot(query).await?.pop().ok_or(Error::Fenced)?;
         Ok(holder == run.id)
     }
 

@@ -82,7 +82,7 @@ impl Store {
              SELECT *, pg_notify('journal', job_uid) FROM run"
         );
         let event = Event::Requested(Box::new(plan.clone()));
-        let run = sqlx::query_as(statement)
+        let query = sqlx::query_as(statement)
             .bind(&job.uid)
             .bind(job.revision)
             .bind(&job.namespace)
@@ -92,10 +92,8 @@ impl Store {
             .bind(Event::VERSION)
             .bind(encode(&event))
             .bind(audit::rows(Some(&AuditEntry::of_request(plan))))
-            .bind(Json(files::named_by(&event)))
-            .fetch_optional(&self.pool)
-            .await?;
-        Ok(run.map_or(Start::Taken, Start::Started))
+            .bind(Json(files::named_by(&event)));
+        Ok(self.fetch_hot(query).await?.pop().map_or(Start::Taken, Start::Started))
     }
 
     pub async fn run(&self, id: i64) -> Result<Option<RunRow>> {
@@ -104,7 +102,7 @@ impl Store {
 
     pub async fn run_of_job(&self, uid: &str, revision: i64) -> Result<Option<RunRow>> {
         let query = sqlx::query_as("SELECT * FROM runs WHERE job_uid = $1 AND revision = $2");
-        Ok(query.bind(uid).bind(revision).fetch_optional(&self.pool).await?)
+        Ok(self.fetch_hot(query.bind(uid).bind(revision)).await?.pop())
     }
 
     pub async fn unfinished_runs(&self) -> Result<Vec<RunRow>> {

@@ -82,6 +82,8 @@ async fn an_older_epoch_can_neither_write_nor_claim() {
     assert!(matches!(store.claim_pod(&old, &corner.namespace).await, Err(Error::Fenced)));
     assert_eq!(store.take_over(&old).await.unwrap(), None);
     store.commit(&new, &mut folded, &batch).await.unwrap();
+    assert_eq!(store.news_of(&new, 1).await.unwrap().len(), 1);
+    assert_eq!(store.news_of(&old, 1).await.unwrap(), []);
 }
 
 #[tokio::test]

@@ -6,7 +6,6 @@ use std::{
 };
 
 use bunseki_store::{Folded, Result, RunRow, Store};
-use futures::future::OptionFuture;
 use hashlink::LruCache;
 
 const MAX_RUNS: usize = 100;
@@ -15,8 +14,7 @@ const MAX_IDLE: Duration = Duration::from_secs(60);
 type Kept = LruCache<i64, KeptRun>;
 
 struct KeptRun {
-    /// A run's number may come round again in a database restored from a backup.
-    job_uid: String,
+    run: RunRow,
     since: Instant,
     folded: Folded,
 }
@@ -41,21 +39,20 @@ impl Runs {
     /// The run as of now. It is taken out rather than shared, so a second request meanwhile folds its own.
     pub async fn take(&self, id: i64) -> Result<Option<(RunRow, Folded)>> {
         let kept = self.kept().remove(&id);
-        let news = OptionFuture::from(kept.as_ref().map(|kept| self.store.entries_after(id, kept.folded.seq)));
-        let (run, news) = tokio::join!(self.store.run(id), news);
-        let Some(run) = run? else { return Ok(None) };
-        let folded = match kept.zip(news).filter(|(kept, _)| kept.job_uid == run.job.uid) {
-            Some((KeptRun { mut folded, .. }, news)) => {
-                news?.iter().for_each(|entry| folded.apply(entry));
-                Some(folded)
+        if let Some(KeptRun { run, mut folded, .. }) = kept {
+            // There is none after a take-over, or if the number has come round again in a restored database.
+            let news = self.store.news_of(&run, folded.seq).await?;
+            if !news.is_empty() {
+                news.iter().for_each(|entry| folded.apply(entry));
+                return Ok(Some((run, folded)));
             }
-            None => self.store.fold(&run).await?,
-        };
-        Ok(folded.map(|folded| (run, folded)))
+        }
+        let Some(run) = self.store.run(id).await? else { return Ok(None) };
+        Ok(self.store.fold(&run).await?.map(|folded| (run, folded)))
     }
 
     pub fn keep(&self, run: &RunRow, folded: Folded) {
-        self.kept().insert(run.id, KeptRun { job_uid: run.job.uid.clone(), since: Instant::now(), folded });
+        self.kept().insert(run.id, KeptRun { run: run.clone(), since: Instant::now(), folded });
     }
 
     fn forget_idle(&self) {
