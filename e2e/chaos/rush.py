@@ -17,7 +17,7 @@ from bench.figure import Figure
 from chaos import idle
 from chaos.crowd import Request, Tab
 from chaos.trial import Check, Trial
-from harness import SANDBOXES, Object, system
+from harness import SANDBOXES, Object, system, until
 from harness.chat import JOBS, Chat, offer, service_url
 from harness.past import copies
 from harness.pools import settle
@@ -25,6 +25,8 @@ from scripted import ModelRequest, ModelServer, Turn, python, say
 
 RUNNING, QUEUED, STREAMS, FINISHED = 50, 500, 1000, 10_000
 ARRIVALS_A_SECOND = 10
+# gVisor that does not poll while it is idle.
+RUNTIME_CLASS = "gvisor-ptrace"
 # The rest of the requests are somebody's second, which the queue puts behind everybody's first.
 PEOPLE_PER_REQUEST = 0.8
 # Longer than the operator's slowest periodic task.
@@ -55,16 +57,23 @@ def run(trial: Trial) -> Iterator[Check | Figure]:
     cleanup, analyst = trial.bunseki.cleanup, Analyst()
     model = cleanup.enter_context(ModelServer(analyst, key=None))
     cleanup.callback(analyst.released.set)
-    profile = offer(trial.bunseki, model=model.settings(stallTimeout="30m"), pool={"size": 0, "max": running})
+    profile = offer(
+        trial.bunseki,
+        model=model.settings(stallTimeout="30m"),
+        pool={"size": 0, "max": running},
+        sandbox={"runtimeClassName": RUNTIME_CLASS},
+    )
     first, *requests = prepare(trial, profile, running + queued, streams)
 
-    first.send()
-    if not trial.wait_for(1, "job run, to be copied", lambda: answered([first])):
-        raise RuntimeError(f"The first job was not answered: {first.faults}")
+    see_answered(trial, first, "job run, to be copied")
     cleanup.enter_context(copies(first.id, finished))
-    trial.say(f"{finished} finished jobs made. Restarting the services, so that their peak includes reading those")
+    trial.wait_for(finished, "finished jobs listed", lambda: job_phases()["Succeeded"])
+    trial.say("Restarting the services, so that their peak includes reading those")
     with ThreadPoolExecutor() as pool:
         list(pool.map(system.kill, memory.SERVICES))
+    second = Request(first.sender, first.fields, [Tab()], first.over)
+    see_answered(trial, second, "job run after the restart")
+    yield Figure("Send until a position is shown, straight after the restart", second.seconds_to_position or math.inf)
     settle()
     processes = service_processes()
 
@@ -125,6 +134,12 @@ def prepare(trial: Trial, profile: str, jobs: int, streams: int) -> list[Request
     ]
 
 
+def see_answered(trial: Trial, request: Request, what: str) -> None:
+    request.send()
+    if not trial.wait_for(1, what, lambda: answered([request])):
+        raise RuntimeError(f"A job was not answered even before the rush: {request.faults}")
+
+
 def arrive(trial: Trial, requests: list[Request]) -> None:
     """At random, and whether or not earlier ones have been served."""
     trial.say(f"Sending {len(requests)} requests, {ARRIVALS_A_SECOND} a second")
@@ -150,13 +165,16 @@ def wrong_answers(trial: Trial, requests: list[Request]) -> Iterator[str]:
 
 def job_phases() -> Counter[str]:
     path = f"/apis/bunseki.dev/v1alpha1/namespaces/{JOBS.namespace}/analysisjobs"
-    jobs = json.loads(JOBS.kubectl("get", "--raw", path).stdout)["items"]
+    # An API server that is behind etcd answers with a timeout.
+    jobs = json.loads(until(lambda: JOBS.kubectl("get", "--raw", path, check=False).stdout, "the jobs"))["items"]
     return Counter(job.get("status", {}).get("phase") for job in jobs)
 
 
 def busy_pods() -> list[Object]:
     pods = SANDBOXES.all("pods", f"bunseki.dev/job-namespace={JOBS.namespace}")
-    return [pod for pod in pods if pod["spec"]["runtimeClassName"] == "gvisor" and pod["status"]["phase"] == "Running"]
+    return [
+        pod for pod in pods if pod["spec"]["runtimeClassName"] == RUNTIME_CLASS and pod["status"]["phase"] == "Running"
+    ]
 
 
 def service_processes() -> set[str]:

@@ -10,6 +10,12 @@ kind: RuntimeClass
 metadata: {name: gvisor-net}
 handler: runsc-net
 ---
+# As gvisor, on its ptrace platform. On the default one every idle pod polls, and fifty of them fill two cores.
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: gvisor-ptrace}
+handler: runsc-ptrace
+---
 # Served by a fixed stock of volumes; see volume.yaml.
 apiVersion: storage.k8s.io/v1
 kind: StorageClass

@@ -29,7 +29,10 @@ run_controller_manager() {
 
 run_scheduler() { exec kube-scheduler "${client[@]}"; }
 
-run_kubelet() { exec kubelet --config=kubelet.yaml --kubeconfig="$KUBECONFIG" --node-ip="$address"; }
+# At the default interval, measuring fifty pods takes a third of a core.
+run_kubelet() {
+  exec kubelet --config=kubelet.yaml --kubeconfig="$KUBECONFIG" --node-ip="$address" --housekeeping-interval=30s
+}
 
 # The zeros keep kube-proxy from changing the machine's own settings.
 run_proxy() {

@@ -129,15 +129,20 @@ impl Drivers {
         loop {
             let written = Instant::now();
             let moved = standing.wait_for(|now| Standing::is_news(now.as_ref(), told.as_ref()));
-            let is_first_position = tokio::select! {
-                Ok(()) = progress.changed() => false,
-                Ok(()) = moved.map_ok(drop) => told.is_none(),
+            tokio::select! {
+                Ok(()) = progress.changed() => {}
+                Ok(()) = moved.map_ok(drop) => {}
                 else => std::future::pending().await,
-            };
+            }
             let is_streak = written.elapsed() < COALESCE;
-            if !is_first_position {
-                pause = if is_streak { (pause * COALESCE_GROWTH).clamp(COALESCE, LONGEST_COALESCE) } else { COALESCE };
-                sleep(pause).await;
+            pause = if is_streak { (pause * COALESCE_GROWTH).clamp(COALESCE, LONGEST_COALESCE) } else { COALESCE };
+            // Somebody who has to queue is told at once.
+            let is_placed = async {
+                standing.wait_for(Option::is_some).await.is_ok() && progress.wait_for(Option::is_some).await.is_ok()
+            };
+            tokio::select! {
+                () = sleep(pause) => {}
+                true = is_placed, if told.is_none() => pause = Duration::ZERO,
             }
             told.clone_from(&standing.borrow());
             let latest = progress.borrow_and_update().clone().map(|progress| progress.waiting(told.as_ref()));
