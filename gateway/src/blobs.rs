@@ -2,6 +2,7 @@
 
 mod bucket;
 mod packing;
+mod parts;
 
 use std::{
     io,
@@ -190,30 +191,6 @@ impl Blobs {
         Ok(())
     }
 
-    /// Keeps one part of an upload until the parts are joined.
-    pub async fn put_part(
-        &self,
-        upload: &str,
-        number: u64,
-        chunks: impl Stream<Item = io::Result<Bytes>>,
-        most: u64,
-    ) -> anyhow::Result<()> {
-        let (path, mut meter) = (part_path(upload, number), Meter::new(most));
-        write(&*self.scratch, &path, self.write_bytes, Vec::new(), chunks.map(|chunk| meter.pass(chunk))).await
-    }
-
-    pub async fn get_part(&self, upload: &str, number: u64) -> anyhow::Result<Contents> {
-        self.read(&part_path(upload, number)).await
-    }
-
-    pub async fn delete_parts(&self, upload: &str) -> anyhow::Result<()> {
-        let parts: Vec<_> = self.scratch.list(Some(&Path::from_iter(["parts", upload]))).try_collect().await?;
-        for part in parts {
-            remove(&*self.scratch, &part.location).await?;
-        }
-        Ok(())
-    }
-
     async fn read(&self, path: &Path) -> anyhow::Result<Contents> {
         let found = self.store.get(path).await?;
         let chunks = match found.payload {
@@ -244,10 +221,6 @@ pub fn is_sha256(text: &str) -> bool {
 fn path(shelf: Shelf, sha256: &str) -> anyhow::Result<Path> {
     ensure!(is_sha256(sha256), "a blob is named by its SHA-256");
     Ok(Path::from_iter([shelf.name(), sha256]))
-}
-
-fn part_path(upload: &str, number: u64) -> Path {
-    Path::from_iter(["parts", upload, &number.to_string()])
 }
 
 async fn remove(store: &dyn ObjectStore, path: &Path) -> anyhow::Result<()> {

@@ -64,7 +64,7 @@ impl Bucket {
 
     /// S3 refuses a part of any other size.
     pub async fn url_for_part(&self, upload: &str, number: u64, size: u64, life: Duration) -> anyhow::Result<Url> {
-        let path = self.prefix.parts().chain(super::part_path(upload, number).parts()).collect();
+        let path = self.prefix.parts().chain(super::parts::part_path(upload, number).parts()).collect();
         let url = self.public.signed_url(Method::PUT, &path, life).await?;
         match &self.sizer {
             Some(sizer) => Ok(sizer.sign(url, size, life).await?),

@@ -20,7 +20,8 @@ pub struct Piece {
 }
 
 pub fn from_plain(chunks: impl Stream<Item = io::Result<Bytes>>) -> impl Stream<Item = io::Result<Piece>> {
-    convert(chunks, WholeChunks, |plain| Ok(Piece { packed: piece::pack(&plain), plain }))
+    // Pieces are held until they fill a write. The copy sheds the room that packing left unused.
+    convert(chunks, WholeChunks, |plain| Ok(Piece { packed: Bytes::copy_from_slice(&piece::pack(&plain)), plain }))
 }
 
 pub fn from_packed(chunks: impl Stream<Item = io::Result<Bytes>>) -> impl Stream<Item = io::Result<Piece>> {

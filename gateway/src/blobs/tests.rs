@@ -49,3 +49,10 @@ async fn only_a_hash_names_a_blob() {
     assert!(!is_missing(&blobs.get_bytes(Shelf::Files, "../checkpoints").await.unwrap_err()));
     assert!(is_missing(&blobs.get_bytes(Shelf::Files, &"0".repeat(64)).await.unwrap_err()));
 }
+
+#[tokio::test]
+async fn a_piece_that_packs_well_holds_little_memory() {
+    let zeros = stream::iter([Ok(vec![0; 1 << 20].into())]);
+    let piece = pin!(packing::from_plain(zeros)).try_next().await.unwrap().unwrap();
+    assert!(piece.packed.try_into_mut().unwrap().capacity() < 1000);
+}
