@@ -101,6 +101,9 @@ def test_nobody_else_reaches_a_conversation_and_deleting_it_leaves_nothing(bunse
     assert alice.get(f"/recipes/{recipe}").json()["inputs"] == ["in.txt"]
 
     hashes = [file["sha256"], result["sha256"]]
+    sql("UPDATE loose_blobs SET due_at = now() WHERE sha256 = ANY(%s)", hashes)
+    spared = "SELECT shelf FROM loose_blobs WHERE sha256 = %s AND due_at > now() + interval '10 minutes'"
+    until(lambda: sql(spared, result["sha256"]), "the new file to be spared for now")
     shelf = f"/proc/{node.process_id(system.pods('gateway')[0])}/root/var/lib/bunseki/files/files"
     node.run("touch", "--no-create", "--date=-1 hour", *(f"{shelf}/{sha256}" for sha256 in hashes))
     sql("UPDATE loose_blobs SET due_at = now() WHERE sha256 = ANY(%s) RETURNING sha256", hashes)

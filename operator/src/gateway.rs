@@ -1,7 +1,7 @@
 //! The client of the gateway's internal listener.
 
 use std::{
-    fs,
+    fs, io,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -11,7 +11,11 @@ use bunseki_api::{
     public::Problem,
 };
 use bunseki_engine::Outcome;
+use bunseki_protocol::piece::Splitter;
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use reqwest::{Body, Certificate, Method, RequestBuilder, Response, StatusCode};
+use tokio_util::{codec::FramedRead, io::StreamReader};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 const FIRE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -62,12 +66,14 @@ impl Gateway {
         send(self.request(Method::POST, FIRE).json(request).timeout(FIRE_TIMEOUT)).await.map(drop)
     }
 
-    pub async fn put(&self, shelf: Shelf, body: impl Into<Body>) -> Result<Stored, Error> {
+    pub async fn put_packed(&self, shelf: Shelf, body: impl Into<Body>) -> Result<Stored, Error> {
         Ok(send(self.request(Method::PUT, &format!("{BLOBS}/{}", shelf.name())).body(body)).await?.json().await?)
     }
 
-    pub async fn get(&self, shelf: Shelf, sha256: &str) -> Result<Response, Error> {
-        send(self.request(Method::GET, &format!("{BLOBS}/{}/{sha256}", shelf.name()))).await
+    /// A file's pieces. Where storage has damaged it, they end in an error of kind `InvalidData`.
+    pub async fn get_packed(&self, shelf: Shelf, sha256: &str) -> Result<BoxStream<'static, io::Result<Bytes>>, Error> {
+        let response = send(self.request(Method::GET, &format!("{BLOBS}/{}/{sha256}", shelf.name()))).await?;
+        Ok(FramedRead::new(StreamReader::new(response.bytes_stream().map_err(io::Error::other)), Splitter).boxed())
     }
 
     pub async fn delete_checkpoint(&self, sha256: &str) -> Result<(), Error> {

@@ -3,10 +3,7 @@
 use std::{io, time::Duration};
 
 use bunseki_api::internal::{Shelf, Stored};
-use bunseki_protocol::{
-    Frame, Request, Response,
-    piece::{self, Splitter},
-};
+use bunseki_protocol::{Frame, Request, Response, piece};
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use reqwest::Body;
@@ -14,7 +11,6 @@ use tokio::{
     sync::mpsc,
     time::{sleep, timeout},
 };
-use tokio_util::{codec::FramedRead, io::StreamReader};
 
 use super::Kit;
 use crate::{
@@ -51,16 +47,15 @@ pub async fn send(
     sha256: &str,
     wait: Duration,
 ) -> Result<Response, Mishap> {
-    let stored = loop {
-        match kit.services.gateway.get(shelf, sha256).await {
-            Ok(response) => break response,
+    let mut pieces = loop {
+        match kit.services.gateway.get_packed(shelf, sha256).await {
+            Ok(pieces) => break pieces,
             Err(gateway::Error::Missing) => return Err(Mishap::Damaged),
             Err(error) => tracing::warn!(run = kit.run.id, %error, "waiting for the gateway"),
         }
         sleep(RETRY_PAUSE).await;
     };
     session.queue(Frame::Message(request))?;
-    let mut pieces = FramedRead::new(StreamReader::new(stored.bytes_stream().map_err(io::Error::other)), Splitter);
     let stalled = |_| Mishap::Gateway("the gateway stalled".into());
     let unreadable = |error: io::Error| match error.kind() {
         io::ErrorKind::InvalidData => Mishap::Damaged,
@@ -109,7 +104,7 @@ pub async fn receive(
             }
         }
     };
-    let store = async { Ok(kit.services.gateway.put(shelf, Body::wrap_stream(body.fuse())).await?) };
+    let store = async { Ok(kit.services.gateway.put_packed(shelf, Body::wrap_stream(body.fuse())).await?) };
     tokio::try_join!(pump, store).map(|((), stored)| stored)
 }
 
