@@ -1,5 +1,6 @@
 """The production values, with everything that they name outside the cluster served by the test."""
 
+import hashlib
 import json
 from contextlib import closing
 
@@ -7,6 +8,7 @@ import httpx
 import jwt
 import psycopg
 import pytest
+import zstandard
 
 from harness import SANDBOXES, SYSTEM, Kube, node, question, steps, system
 from harness.chat import URL
@@ -155,10 +157,9 @@ def test_files_can_lie_in_google_cloud_storage(bunseki, identities, tmp_path):
     spec = steps(COPY, profile=profile, output={"bucket": {"name": "reports", "path": "a"}})
     assert bunseki.download(bunseki.run(spec, tmp_path / "in.txt").name) == {"out.txt": b"sales"}
 
-    assert {name.rsplit("/", 1)[0] for name, it in google.objects.items() if it == b"sales"} == {
-        "files/bunseki/files",
-        "reports/a",
-    }
+    stored = google.objects[f"files/bunseki/files/{hashlib.sha256(b'sales').hexdigest()}"]
+    assert zstandard.decompress(stored) == b"sales"
+    assert google.objects["reports/a/out.txt"] == b"sales"
     assert google.tokens("files/") == {GOOGLE_TOKEN}
     signers = {jwt.decode(token, options={"verify_signature": False})["iss"] for token in google.tokens("reports/")}
     assert signers == {key["client_email"]}
