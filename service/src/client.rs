@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use http::{HeaderValue, Request, header::SEC_WEBSOCKET_PROTOCOL};
 use hyper_util::{
     client::legacy::{self, connect::HttpConnector},
     rt::{TokioExecutor, TokioTimer},
@@ -31,9 +32,19 @@ pub async fn kube_client(before_request: impl Fn() + Clone + Send + 'static) -> 
             before_request();
             request
         })
+        .map_request(ask_for_untranslated_exec)
         .layer(config.base_uri_layer())
         .option_layer(config.auth_layer()?)
         .map_err(BoxError::from)
         .service(legacy::Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build::<_, Body>(https));
     Ok(Client::new(service, config.default_namespace))
+}
+
+/// kube prefers version 5 of the exec protocol, which the API server translates to SPDY, message by message. Version 4
+/// passes through as bytes. All that it lacks is a way to close standard input alone.
+fn ask_for_untranslated_exec(mut request: Request<Body>) -> Request<Body> {
+    if let Some(protocols) = request.headers_mut().get_mut(SEC_WEBSOCKET_PROTOCOL) {
+        *protocols = HeaderValue::from_static("v4.channel.k8s.io");
+    }
+    request
 }
