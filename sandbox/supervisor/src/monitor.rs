@@ -18,8 +18,11 @@ use crate::{
     python::Process,
 };
 
-/// How often use is measured and output previewed. A step that ends sooner pays for neither.
+/// The most often that use is measured and output previewed. A step that ends sooner pays for neither.
 const TICK: Duration = Duration::from_millis(25);
+/// In gVisor, measuring at every tick takes almost half a core. So it waits while memory could not reach its limit.
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+const FASTEST_GROWTH_BYTES_A_SECOND: f64 = (8u64 << 30) as f64;
 /// Walking the disk may take this fraction of the time.
 const DISK_WALK_SHARE: u32 = 50;
 /// JSON can make six bytes of one, and both streams must fit in a frame.
@@ -43,12 +46,15 @@ pub struct Monitor {
     pub limits: Option<StepLimits>,
     /// On the disk, but not the code's doing.
     pub input_bytes: u64,
+    /// As last measured.
+    memory_bytes: u64,
     buffers: [Vec<u8>; 3],
 }
 
 impl Monitor {
     pub fn new(process: Process, folders: Folders) -> Self {
-        Self { process, folders, limits: None, input_bytes: 0, buffers: [(); 3].map(|()| vec![0; PIPE_BYTES]) }
+        let buffers = [(); 3].map(|()| vec![0; PIPE_BYTES]);
+        Self { process, folders, limits: None, input_bytes: 0, memory_bytes: 0, buffers }
     }
 
     pub fn listen(&self) -> Heard {
@@ -67,7 +73,7 @@ impl Monitor {
         let mut work = std::pin::pin!(work);
         let mut exit = self.process.exit.clone();
         let started = Instant::now();
-        let (mut tick, mut disk_walk) = (started + TICK, started + TICK);
+        let (mut measuring, mut disk_walk, mut previewing) = (started + self.pause(), started + TICK, started + TICK);
         let outcome = loop {
             let [stdout, stderr, network] = &mut self.buffers;
             tokio::select! {
@@ -76,7 +82,12 @@ impl Monitor {
                 Ok(count) = self.process.stdout.read(stdout) => heard.stdout.push(&stdout[..count]),
                 Ok(count) = self.process.stderr.read(stderr) => heard.stderr.push(&stderr[..count]),
                 Ok(count) = self.process.network.read(network) => heard.count_attempts(count),
-                () = sleep_until(tick.min(deadline)) => {
+                () = sleep_until(previewing), if heard.stdout.has_preview() || heard.stderr.has_preview() => {
+                    previewing = Instant::now() + TICK;
+                    heard.stdout.preview().into_iter().for_each(|text| preview(Stream::Stdout, text));
+                    heard.stderr.preview().into_iter().for_each(|text| preview(Stream::Stderr, text));
+                }
+                () = sleep_until(measuring.min(deadline)) => {
                     let now = Instant::now();
                     let exceeded = if now >= deadline { Some(Limit::Time) } else { self.exceeded(now >= disk_walk) };
                     if exceeded.is_some() {
@@ -85,9 +96,7 @@ impl Monitor {
                     if now >= disk_walk {
                         disk_walk = now + now.elapsed() * DISK_WALK_SHARE;
                     }
-                    tick = Instant::now() + TICK;
-                    heard.stdout.preview().into_iter().for_each(|text| preview(Stream::Stdout, text));
-                    heard.stderr.preview().into_iter().for_each(|text| preview(Stream::Stderr, text));
+                    measuring = Instant::now() + self.pause();
                 }
             }
         };
@@ -109,12 +118,18 @@ impl Monitor {
         outcome
     }
 
-    fn exceeded(&self, walk_disk: bool) -> Option<Limit> {
+    fn pause(&self) -> Duration {
+        self.limits
+            .map_or(LONGEST_PAUSE, |limits| pause_with_room(limits.memory_bytes.saturating_sub(self.memory_bytes)))
+    }
+
+    fn exceeded(&mut self, walk_disk: bool) -> Option<Limit> {
         let limits = self.limits?;
         let running = processes::descendants();
+        self.memory_bytes = processes::resident_bytes(&running);
         if running.len() > limits.processes as usize + OWN_PROCESSES {
             Some(Limit::Processes)
-        } else if processes::use_more_memory_than(&running, limits.memory_bytes) {
+        } else if processes::use_more_memory_than(self.memory_bytes, limits.memory_bytes) {
             Some(Limit::Memory)
         } else if walk_disk {
             let used = self.folders.bytes_used().saturating_add(processes::deleted_file_bytes(&running));
@@ -129,6 +144,10 @@ impl Heard {
     fn count_attempts(&mut self, count: usize) {
         self.network_attempts = self.network_attempts.saturating_add(count as u32);
     }
+}
+
+fn pause_with_room(bytes: u64) -> Duration {
+    Duration::from_secs_f64(bytes as f64 / FASTEST_GROWTH_BYTES_A_SECOND).clamp(TICK, LONGEST_PAUSE)
 }
 
 /// Asks the kernel, since the runtime may not have heard of the last write yet. A leftover process may write for ever.
@@ -146,5 +165,16 @@ fn cause_of_death(status: Option<i32>) -> String {
         libc::SIGABRT => "Python aborted".into(),
         signal @ 1..=64 => format!("Python was killed by signal {signal}"),
         _ => format!("Python's process ended with status {status}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn use_is_measured_more_often_as_memory_nears_its_limit() {
+        let pauses = [u64::MAX, 4 << 30, 1 << 30, 100 << 20, 0].map(|room| pause_with_room(room).as_millis());
+        assert_eq!(pauses, [250, 250, 125, 25, 25]);
     }
 }

@@ -23,6 +23,10 @@ impl Capture {
         self.tail.drain(..self.tail.len().saturating_sub(self.limit / 2));
     }
 
+    pub fn has_preview(&self) -> bool {
+        self.previewed < self.head.len()
+    }
+
     /// What has come since the last call, short of a character that is still incomplete.
     pub fn preview(&mut self) -> Option<String> {
         let fresh = whole_characters(&self.head[self.previewed..]);

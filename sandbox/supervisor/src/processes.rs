@@ -56,15 +56,14 @@ pub fn kill_descendants() {
     }
 }
 
-/// Resident sets count the pages that forked workers share once for each. The kernel's figure counts them once, and in
-/// gVisor it covers just this sandbox. Neither is too low, so the smaller one decides.
-pub fn use_more_memory_than(processes: &[Descendant], limit: u64) -> bool {
-    let resident = processes.iter().map(|process| process.resident_pages).sum::<u64>() * page_size();
-    resident > limit && anonymous_memory().is_none_or(|bytes| bytes > limit)
+pub fn resident_bytes(processes: &[Descendant]) -> u64 {
+    processes.iter().map(|process| process.resident_pages).sum::<u64>() * rustix::param::page_size() as u64
 }
 
-fn page_size() -> u64 {
-    rustix::param::page_size() as u64
+/// Resident sets count the pages that forked workers share once for each. The kernel's figure counts them once, and in
+/// gVisor it covers just this sandbox. Neither is too low, so the smaller one decides.
+pub fn use_more_memory_than(resident: u64, limit: u64) -> bool {
+    resident > limit && anonymous_memory().is_none_or(|bytes| bytes > limit)
 }
 
 fn anonymous_memory() -> Option<u64> {
