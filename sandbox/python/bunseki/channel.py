@@ -17,14 +17,18 @@ class Channel:
         os.set_inheritable(descriptor, False)
         self._reader = os.fdopen(descriptor, "rb")
         self._writer = os.fdopen(descriptor, "wb", closefd=False)
+        self._left_in_frame = 0
 
     def receive(self) -> Message:
-        message: Message = json.loads(self._read_payload())
+        message: Message = json.loads(self._reader.read(self._read_length()))
         return message
 
-    def receive_data(self) -> bytes:
-        """The next data frame, or nothing at the end frame."""
-        return self._read_payload()
+    def receive_data_into(self, target: memoryview) -> int:
+        """Reads from a data frame straight into its place. Returns the number of bytes, which is 0 at the end frame."""
+        self._left_in_frame = self._left_in_frame or self._read_length()
+        count = self._reader.readinto(target[: self._left_in_frame])
+        self._left_in_frame -= count
+        return count
 
     def send(self, message: Message) -> None:
         # A lone surrogate, say in a traceback, is not valid in the supervisor's strings.
@@ -34,9 +38,9 @@ class Channel:
         for start in range(0, len(data), MAX_CHUNK):
             self._write(_DATA, data[start : start + MAX_CHUNK])
 
-    def _read_payload(self) -> bytes:
-        _, length = _HEADER.unpack(self._reader.read(_HEADER.size))
-        return self._reader.read(length)
+    def _read_length(self) -> int:
+        length: int = _HEADER.unpack(self._reader.read(_HEADER.size))[1]
+        return length
 
     def _write(self, kind: bytes, payload: bytes | memoryview) -> None:
         self._writer.write(_HEADER.pack(kind, len(payload)))

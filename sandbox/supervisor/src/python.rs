@@ -13,10 +13,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use bunseki_protocol::{Codec, Difference, Frame, Record};
+use bunseki_protocol::{Codec, Difference, Frame, Record, piece::MAX_CHUNK};
 use futures::{SinkExt, StreamExt};
 use rustix::{
     io::{FdFlags, fcntl_setfd},
+    net::sockopt::set_socket_send_buffer_size,
     process::Pid,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -43,6 +44,8 @@ const FIXED: [(&str, &str); 7] = [
 /// Libraries size their pools by the node's cores, of which a pod gets few.
 const THREAD_POOLS: [&str; 3] = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"];
 const MAX_POOL_THREADS: usize = 4;
+/// Room for whole pieces of a checkpoint, so that each takes one write and not a dozen wake-ups.
+const CHANNEL_BYTES: usize = 4 * MAX_CHUNK;
 
 #[derive(Serialize)]
 #[serde(tag = "order", rename_all = "snake_case")]
@@ -132,6 +135,9 @@ pub struct Process {
 
 pub fn start(folders: &Folders) -> Result<(Channel, Process)> {
     let (ours, theirs) = net::UnixStream::pair()?;
+    for end in [&ours, &theirs] {
+        set_socket_send_buffer_size(end, CHANNEL_BYTES)?;
+    }
     let ((stdout, stdout_writer), (stderr, stderr_writer)) = (io::pipe()?, io::pipe()?);
     let (network, network_writer) = io::pipe()?;
     fcntl_setfd(&theirs, FdFlags::empty())?;

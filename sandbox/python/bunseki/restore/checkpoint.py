@@ -183,8 +183,8 @@ class _Outgoing(io.RawIOBase):
 
 class _Incoming(io.RawIOBase):
     def __init__(self, channel: Channel) -> None:
-        self._frames = iter(channel.receive_data, b"")
-        self._unread = memoryview(b"")
+        self._channel = channel
+        self._has_ended = False
         self._hash = xxhash.xxh3_64()
         # The last bytes seen, which are the checksum if nothing follows, and so are not hashed yet.
         self._trailer = b""
@@ -193,20 +193,22 @@ class _Incoming(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Buffer) -> int:
-        if not self._unread:
-            frame = next(self._frames, b"")
-            self._unread = memoryview(frame)
-            pending = memoryview(self._trailer + frame)
-            self._hash.update(pending[: -self._hash.digest_size])
-            self._trailer = bytes(pending[-self._hash.digest_size :])
         target = memoryview(buffer)
-        count = min(len(target), len(self._unread))
-        target[:count], self._unread = self._unread[:count], self._unread[count:]
+        count = 0 if self._has_ended else self._channel.receive_data_into(target)
+        self._has_ended = not count
+        size = self._hash.digest_size
+        if count >= size:
+            self._hash.update(self._trailer)
+            pending = target[:count]
+        else:
+            pending = memoryview(self._trailer + target[:count])
+        self._hash.update(pending[:-size])
+        self._trailer = bytes(pending[-size:])
         return count
 
     def is_intact(self) -> bool:
         return self._hash.digest() == self._trailer
 
     def discard_rest(self) -> None:
-        for _ in self._frames:
+        while self.read(MAX_CHUNK):
             pass
