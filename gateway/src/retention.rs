@@ -140,10 +140,7 @@ async fn collect_blobs(app: &App) -> Result<()> {
 
 async fn collect(app: &App, shelf: Shelf, sha256: String) -> Result<()> {
     match app.blobs.age(shelf, &sha256).await.map_err(Problem::of_storage)? {
-        Some(age) if age < YOUNG => {
-            // A file's time has nanoseconds, which Postgres refuses in an interval.
-            app.store.postpone_loose_blob(shelf.name(), &sha256, YOUNG - Duration::from_secs(age.as_secs())).await?;
-        }
+        Some(age) if age < YOUNG => app.store.postpone_loose_blob(shelf.name(), &sha256, YOUNG - age).await?,
         _ => {
             app.blobs.delete(shelf, &sha256).await.map_err(Problem::of_storage)?;
             app.store.forget_loose_blob(shelf.name(), &sha256).await?;

@@ -11,7 +11,7 @@ use bunseki_api::{
     public::Problem,
 };
 use bunseki_engine::Outcome;
-use bunseki_protocol::piece::Splitter;
+use bunseki_protocol::piece::{self, MAX_CHUNK, Splitter};
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use reqwest::{Body, Certificate, Method, RequestBuilder, Response, StatusCode};
@@ -64,6 +64,17 @@ impl Gateway {
 
     pub async fn fire(&self, request: &Fire) -> Result<(), Error> {
         send(self.request(Method::POST, FIRE).json(request).timeout(FIRE_TIMEOUT)).await.map(drop)
+    }
+
+    pub async fn put_file(&self, contents: &[u8]) -> Result<Stored, Error> {
+        self.put_packed(Shelf::Files, Vec::from_iter(contents.chunks(MAX_CHUNK).flat_map(piece::pack))).await
+    }
+
+    /// For a file that is known to fit in memory.
+    pub async fn get_file(&self, sha256: &str) -> anyhow::Result<Vec<u8>> {
+        let pieces = self.get_packed(Shelf::Files, sha256).await?;
+        let chunks: Vec<_> = pieces.map(|packed| anyhow::Ok(piece::unpack(&packed?)?)).try_collect().await?;
+        Ok(chunks.concat())
     }
 
     pub async fn put_packed(&self, shelf: Shelf, body: impl Into<Body>) -> Result<Stored, Error> {

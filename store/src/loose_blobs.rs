@@ -44,6 +44,8 @@ impl Store {
     }
 
     pub async fn postpone_loose_blob(&self, shelf: &str, sha256: &str, by: Duration) -> Result<()> {
+        // An interval cannot hold nanoseconds.
+        let by = Duration::from_secs_f64(by.as_secs_f64().ceil());
         let query = sqlx::query("UPDATE loose_blobs SET due_at = now() + $3 WHERE shelf = $1 AND sha256 = $2");
         query.bind(shelf).bind(sha256).bind(by).execute(&self.pool).await?;
         Ok(())

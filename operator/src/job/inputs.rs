@@ -1,9 +1,8 @@
 //! Stores each input under its hash before the run starts, so that a later change to its source cannot alter the run.
 
-use bunseki_api::internal::{Import, Shelf};
+use bunseki_api::internal::Import;
 use bunseki_crds::{AnalysisJobSpec, job::KeyRef};
 use bunseki_engine::File;
-use bunseki_protocol::piece::{MAX_CHUNK, pack};
 use bunseki_service::{Access, Stamp};
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::ConfigMap;
@@ -30,8 +29,7 @@ async fn store_one(index: usize, spec: &AnalysisJobSpec, stamp: &Stamp, services
     }
     if let Some(source) = &input.config_map {
         let contents = read_config_map(&format!("spec.inputs[{index}].configMap"), source, stamp, services).await?;
-        let packed = Vec::from_iter(contents.chunks(MAX_CHUNK).flat_map(pack));
-        let stored = services.gateway.put_packed(Shelf::Files, packed).await?;
+        let stored = services.gateway.put_file(&contents).await?;
         return Ok(File { name, sha256: stored.sha256, size: stored.size });
     }
     let sha256 = input.upload.clone().unwrap_or_default();

@@ -2,17 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use bunseki_api::{
-    internal::Shelf,
-    replay::{Case, RecordedCall, Recording},
-};
+use bunseki_api::replay::{Case, RecordedCall, Recording};
 use bunseki_crds::job::{self, RunRef};
 use bunseki_engine::{
     Call, Code, Evaluation, Exchange, Failure, File, Hit, Plan, Precedent, Product, Returned, Role, ToolUse, Work,
 };
-use bunseki_protocol::piece;
 use bunseki_service::Stamp;
-use futures::{StreamExt, TryStreamExt};
 
 use super::{Obstacle, Services};
 use crate::conditions::Cause;
@@ -77,10 +72,7 @@ async fn read(sha256: &str, stamp: &Stamp, services: &Services) -> Result<Record
     if upload_size(sha256, stamp, services).await? > Case::MAX_BYTES {
         return Err(invalid(format!("it is larger than {} MiB", Case::MAX_BYTES >> 20)));
     }
-    let pieces = services.gateway.get_packed(Shelf::Files, sha256).await?;
-    let chunks: Vec<_> = pieces.map(|packed| anyhow::Ok(piece::unpack(&packed?)?)).try_collect().await?;
-    let bytes = chunks.concat();
-    serde_json::from_slice(&bytes)
+    serde_json::from_slice(&services.gateway.get_file(sha256).await?)
         .map_err(|error| invalid(format!("it cannot be read at line {}, column {}", error.line(), error.column())))
 }
 
