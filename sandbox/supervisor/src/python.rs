@@ -32,7 +32,7 @@ use crate::{confine, files::Folders};
 
 /// Everything else in the pod's environment is withheld: it differs between pods, and names the cluster.
 const INHERITED: [&str; 3] = ["PATH", "PYTHONPATH", "MPLCONFIGDIR"];
-const FIXED: [(&str, &str); 7] = [
+const FIXED: [(&str, &str); 9] = [
     ("PYTHONHASHSEED", "0"),
     ("PYTHONDONTWRITEBYTECODE", "1"),
     ("PYTHONUTF8", "1"),
@@ -40,6 +40,14 @@ const FIXED: [(&str, &str); 7] = [
     ("MPLBACKEND", "agg"),
     ("NO_COLOR", "1"),
     ("TERM", "dumb"),
+    // Growing the heap is slow in gVisor, so it grows 16 MiB at a time. That stops glibc from raising the two thresholds
+    // by itself, so they start at its ceilings.
+    (
+        "GLIBC_TUNABLES",
+        "glibc.malloc.top_pad=0x1000000:glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x4000000",
+    ),
+    // An idle thread spins for 2 to this power cycles. By default that takes a tenth of the warm-up's CPU.
+    ("OPENBLAS_THREAD_TIMEOUT", "20"),
 ];
 /// Libraries size their pools by the node's cores, of which a pod gets few.
 const THREAD_POOLS: [&str; 3] = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"];
