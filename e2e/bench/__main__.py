@@ -11,10 +11,8 @@ from bench.figure import Figure
 from bench.setting import Setting
 from harness import Bunseki
 
-# Idle memory comes first and peak memory late, so that the other rows are the load between them. After it come those
-# that restart a service.
+# Memory comes late, so that the other rows are its load. After it come those that restart a service.
 ROWS: dict[str, Callable[[Setting], Iterable[Figure]]] = {
-    "idle-memory": memory.idle,
     "step": speed.trivial_step,
     "start": speed.first_step,
     "five-steps": speed.five_steps,
@@ -35,6 +33,7 @@ ROWS: dict[str, Callable[[Setting], Iterable[Figure]]] = {
     "retention": growth.retention,
     "audit": growth.audit,
     "cancel": recovery.cancel,
+    "idle-memory": memory.idle,
     "peak-memory": memory.peak,
     "fail-over": recovery.fail_over,
 }

@@ -1,5 +1,6 @@
 import json
 import re
+import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from statistics import median
@@ -9,6 +10,8 @@ from harness import SANDBOXES, SYSTEM, node, system, until
 from harness.pools import settle
 
 SERVICES: list[system.Component] = ["operator", "gateway"]
+# Longer than the services take to return free memory.
+REST_SECONDS = 12
 
 
 def process_memory(component: system.Component, field: str) -> int:
@@ -35,6 +38,7 @@ def sandbox_memory() -> list[int]:
 def idle(_: object) -> Iterator[Figure]:
     """Memory of the idle services, and of a ready sandbox"""
     settle()
+    time.sleep(REST_SECONDS)
     for service in SERVICES:
         yield Figure(f"Memory of the idle {service}", process_memory(service, "VmRSS"), 50 * MIB, unit="MiB")
     yield Figure("Memory of one ready sandbox", median(sandbox_memory()), 300 * MIB, unit="MiB")

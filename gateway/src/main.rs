@@ -22,7 +22,9 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use axum_server::tls_rustls::RustlsConfig;
-use bunseki_service::{init_logging, kube_client, monitoring, open_store, shutdown_signal, trace};
+use bunseki_service::{
+    init_logging, keep_returning_free_memory, kube_client, monitoring, open_store, shutdown_signal, trace,
+};
 use bunseki_store::{Store, Topic};
 use clap::Parser;
 
@@ -44,6 +46,7 @@ const ADMISSION_PORT: u16 = 8443;
 async fn main() -> anyhow::Result<()> {
     let settings = Settings::parse();
     init_logging();
+    keep_returning_free_memory();
     let (common, shutdown) = (&settings.common, shutdown_signal()?);
     let cluster = kube_client(|| ()).await.context("connecting to Kubernetes")?;
     let tls = RustlsConfig::from_pem_file(settings.tls_dir.join("tls.crt"), settings.tls_dir.join("tls.key"));

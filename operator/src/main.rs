@@ -68,6 +68,7 @@ struct Args {
 async fn main() -> anyhow::Result<()> {
     let command = Command::parse();
     bunseki_service::init_logging();
+    bunseki_service::keep_returning_free_memory();
     match (command.role, command.common, command.args) {
         (Some(Role::Canary), ..) => canary::serve().await,
         (Some(Role::Setup(part)), ..) => setup::run(*part).await,

@@ -2,6 +2,7 @@
 
 mod client;
 mod identity;
+mod memory;
 pub mod monitoring;
 mod phase;
 mod signing;
@@ -12,6 +13,7 @@ mod trigger_stamp;
 
 pub use client::kube_client;
 pub use identity::{Access, Identity};
+pub use memory::keep_returning_free_memory;
 pub use phase::phase_of;
 pub use signing::SigningKey;
 pub use stamp::{REQUESTER_ANNOTATION, STAMP_ANNOTATION, Stamp};
