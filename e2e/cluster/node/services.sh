@@ -29,7 +29,7 @@ run_controller_manager() {
 
 run_scheduler() { exec kube-scheduler "${client[@]}"; }
 
-# At the default interval, measuring fifty pods takes a third of a core.
+# The kubelet measures every pod at this interval, and the rush has fifty of them on two cores.
 run_kubelet() {
   exec kubelet --config=kubelet.yaml --kubeconfig="$KUBECONFIG" --node-ip="$address" --housekeeping-interval=30s
 }
