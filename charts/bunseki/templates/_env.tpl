@@ -14,6 +14,8 @@ postgres://bunseki-postgres.{{ (first .).Release.Namespace }}.svc/bunseki?user={
 {{- define "bunseki.env" -}}
 {{- $secrets := include "bunseki.secrets" . | fromYaml -}}
 - {name: RUST_LOG, value: {{ .Values.logLevel | quote }}}
+{{- /* Otherwise glibc gives each thread an arena, and keeps megabytes of free memory at the top of each. */}}
+- {name: MALLOC_ARENA_MAX, value: "2"}
 - {name: BUNSEKI_NAMESPACE, value: {{ .Release.Namespace | quote }}}
 - {name: BUNSEKI_DATABASE_URL, value: {{ include "bunseki.databaseUrl" (list . .Values.postgres.service.role) | quote }}}
 - name: PGPASSWORD
