@@ -131,7 +131,8 @@ def conversations(setting: Setting) -> Iterator[Figure]:
     for count in sizes(setting, CONVERSATIONS):
         with copies(request, count):
             settle()
-            pages.append(typical(setting, partial(get, chat, "/conversations"), 100))
+            # Seconds' worth, so that a moment's work elsewhere on the machine does not set the median.
+            pages.append(typical(setting, partial(get, chat, "/conversations"), 3000))
             searches.append(typical(setting, partial(get, chat, "/conversations?search=nowhere"), 50))
     yield from compared("First page of 200 conversations", pages, work=1)
     yield from compared("Search 200 conversations", searches)
@@ -145,7 +146,8 @@ def time_at_work(ids: list[str]) -> float:
         while any(before):
             if time.perf_counter() > deadline:
                 raise TimeoutError(f"Of {len(ids)} expired conversations, (listed, stored, with a job) are {before}")
-            time.sleep(0.02)
+            # Counting takes longer with more rows, so this keeps its share of the CPU the same at both sizes.
+            time.sleep(len(ids) / 5000)
             if (now := database.execute(REMAINING, {"ids": ids}).fetchall()[0]) != before:
                 changes.append(time.perf_counter())
                 before = now
