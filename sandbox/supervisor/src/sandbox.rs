@@ -1,6 +1,6 @@
 //! The one Python of this pod, and everything that is asked of it.
 
-use std::{fs::File, io::Write, time::Duration};
+use std::{fs::File, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bunseki_protocol::{
@@ -8,7 +8,7 @@ use bunseki_protocol::{
 };
 use futures::SinkExt;
 use serde_json::{Map, Value};
-use tokio::time::Instant;
+use tokio::{io::AsyncWriteExt, time::Instant};
 
 use crate::{
     files::{Folders, WorkDir},
@@ -86,11 +86,14 @@ impl Sandbox {
 
     pub async fn put_input(&mut self, name: &str, upload: &mut Upload<'_>) -> Result<()> {
         let before = self.begin()?;
-        let mut file = self.work.create_input(name)?;
+        // Another thread writes each piece while this one reads and unpacks the next.
+        let mut file = tokio::fs::File::from_std(self.work.create_input(name)?);
+        let unwritten = "cannot write the input to the disk";
         while let Some(data) = upload.next().await? {
-            file.write_all(&data).context("cannot write the input to the disk")?;
+            file.write_all(&data).await.context(unwritten)?;
         }
-        self.work.finish_input(name, file)?;
+        file.flush().await.context(unwritten)?;
+        self.work.finish_input(name, file.into_std().await)?;
         self.monitor.input_bytes = self.work.input_bytes();
         self.condition = before;
         Ok(())
