@@ -18,14 +18,17 @@ use kube::{
     Api, Client,
     api::{ObjectMeta, PostParams},
 };
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 const NAME: &str = "bunseki-operator";
 /// A standby takes a Lease that has not changed for this long, by its own clock.
 const DURATION: Duration = Duration::from_secs(15);
 /// The leader gives up this long after it last set out to renew, well before that.
 const TENURE: Duration = Duration::from_secs(12);
-const RENEW_EVERY: Duration = Duration::from_secs(3);
+/// From the start of one renewal to that of the next, so that a slow one uses up no more of the tenure than it must.
+const RENEW_EVERY: Duration = Duration::from_secs(2);
+/// Long enough for a busy API server, and short enough for a second try within the tenure.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(6);
 const POLL_EVERY: Duration = Duration::from_millis(500);
 
 /// The time for which this process is certainly the only leader.
@@ -90,7 +93,7 @@ impl Election {
                 Some(true) => {
                     term.check();
                     term.renewed_after_ms.store(renewed_after.as_millis() as u64, Ordering::Relaxed);
-                    sleep(RENEW_EVERY).await;
+                    sleep_until(term.began + renewed_after + RENEW_EVERY).await;
                 }
                 Some(false) => depose(),
                 None => sleep(POLL_EVERY).await,
@@ -126,6 +129,6 @@ impl Election {
             };
             Ok::<_, kube::Error>(true)
         };
-        timeout(RENEW_EVERY, write).await.ok()?.inspect_err(|error| tracing::warn!(%error, "Lease")).ok()
+        timeout(WRITE_TIMEOUT, write).await.ok()?.inspect_err(|error| tracing::warn!(%error, "Lease")).ok()
     }
 }
