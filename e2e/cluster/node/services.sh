@@ -6,13 +6,15 @@ pki=$state/pki
 gateway=TCP:10.96.0.80:80,nodelay,connect-timeout=2,retry=5,interval=0.2,keepalive,keepidle=2,keepintvl=1,keepcnt=5
 listen=TCP-LISTEN:$port,bind=127.0.0.1,reuseaddr,fork,nodelay,backlog=1024
 client=(--kubeconfig="$KUBECONFIG" --leader-elect=false --secure-port=0 --kube-api-qps=500 --kube-api-burst=1000)
+# A real control plane has cores of its own. This one would wait behind hundreds of runtime threads when many pods end.
+ahead=(nice --adjustment=-15)
 
-run_etcd() { exec etcd --data-dir /var/lib/etcd --log-level warn; }
+run_etcd() { exec "${ahead[@]}" etcd --data-dir /var/lib/etcd --log-level warn; }
 
 run_containerd() { exec containerd --config containerd.toml --log-level warn; }
 
 run_apiserver() {
-  exec kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address="$address" \
+  exec "${ahead[@]}" kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address="$address" \
     --service-cluster-ip-range=10.96.0.0/24 --authorization-mode=RBAC --client-ca-file="$pki/ca.crt" \
     --tls-cert-file="$pki/server.crt" --tls-private-key-file="$pki/server.key" \
     --kubelet-certificate-authority="$pki/ca.crt" --kubelet-preferred-address-types=InternalIP \
